@@ -1,0 +1,1 @@
+"""Numbers derived from graphs and runs: metrics, check-up, layout, projection."""

@@ -1,0 +1,42 @@
+"""Array aliases and content keys."""
+
+from typing import Any
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Indices = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
+Texts = NDArray[np.object_]
+
+NO_INDICES: Indices = np.empty(0, np.int64)
+
+
+def texts(values: Any) -> Texts:
+    """An array of Python strings, one for each value."""
+    return np.array([str(value) for value in values], dtype=object)
+
+
+def content_key(*parts: object) -> str:
+    """A digest that is equal exactly when the parts are, in this process and in any other."""
+    digest = xxhash.xxh3_128()
+    for part in parts:
+        if not isinstance(part, np.ndarray):
+            digest.update(f"<{part!r}>".encode())
+            continue
+        digest.update(f"<{part.dtype}{part.shape}>".encode())
+        if part.dtype == object:
+            digest.update("\0".join(part.tolist()).encode(errors="surrogatepass"))
+        else:
+            digest.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
+    return digest.hexdigest()
+
+
+def concatenated_ranges(starts: Indices, stops: Indices) -> Indices:
+    """`arange(start, stop)` for each pair, joined end to end."""
+    lengths = stops - starts
+    offsets = np.cumsum(lengths) - lengths
+    return np.repeat(starts - offsets, lengths) + np.arange(lengths.sum())

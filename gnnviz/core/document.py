@@ -1,0 +1,31 @@
+"""Everything that a `.gnnviz` file holds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from gnnviz.core.arrays import Floats
+from gnnviz.core.dataset import Dataset
+from gnnviz.core.graph import Graph
+from gnnviz.core.run import Run
+from gnnviz.core.specs import ModelSpec, TrainSpec
+from gnnviz.core.view_settings import ViewSettings
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    name: str
+    graph: Graph
+    positions: Floats | None = None
+    """(nodes, 2) with y upward; `None` until the graph has been laid out."""
+    direction_declared: bool = True
+    view: ViewSettings = field(default_factory=ViewSettings)
+    step_spec: ModelSpec | None = None
+    """The model chosen in Step; `None` until the user chooses."""
+    train_spec: TrainSpec | None = None
+    runs: tuple[Run, ...] = ()
+    """Oldest first."""
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Document:
+        return cls(dataset.name, dataset.graph, dataset.positions, dataset.direction_declared)

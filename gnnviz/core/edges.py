@@ -1,0 +1,107 @@
+"""The edges along which messages flow."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gnnviz.core.arrays import Indices, Mask, concatenated_ranges
+
+
+@dataclass(frozen=True, eq=False)
+class Incidence:
+    """Edge ids grouped by one of their ends, rising within each node, as in a mailbox."""
+
+    offsets: Indices
+    edge_ids: Indices
+
+    @classmethod
+    def by(cls, ends: Indices, num_nodes: int) -> Incidence:
+        offsets = np.zeros(num_nodes + 1, dtype=np.int64)
+        np.cumsum(np.bincount(ends, minlength=num_nodes), out=offsets[1:])
+        # Sorting (end, id) packed into one integer is several times faster than a stable argsort.
+        packed = np.sort(ends.astype(np.int64) << 32 | np.arange(len(ends)))
+        return cls(offsets, packed & 0xFFFFFFFF)
+
+    def of(self, node: int) -> Indices:
+        return self.edge_ids[self.offsets[node] : self.offsets[node + 1]]
+
+    def of_all(self, nodes: Indices) -> Indices:
+        return self.edge_ids[concatenated_ranges(self.offsets[nodes], self.offsets[nodes + 1])]
+
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """Directed edges among `num_nodes` nodes; an edge's id is its position."""
+
+    src: Indices
+    dst: Indices
+    num_nodes: int
+
+    def __len__(self) -> int:
+        return len(self.src)
+
+    @cached_property
+    def in_degrees(self) -> Indices:
+        return np.bincount(self.dst, minlength=self.num_nodes)
+
+    @cached_property
+    def out_degrees(self) -> Indices:
+        return np.bincount(self.src, minlength=self.num_nodes)
+
+    @cached_property
+    def incoming(self) -> Incidence:
+        return Incidence.by(self.dst, self.num_nodes)
+
+    @cached_property
+    def outgoing(self) -> Incidence:
+        return Incidence.by(self.src, self.num_nodes)
+
+    def one_way(self) -> Mask:
+        """The edges whose reverse is not among the edges."""
+        if not len(self):
+            return np.zeros(0, dtype=bool)
+        low, high = np.minimum(self.src, self.dst), np.maximum(self.src, self.dst)
+        # Sorted by unordered pair and then by direction, a two-way pair is two adjacent codes.
+        codes = (low.astype(np.int64) * self.num_nodes + high) * 2 + (self.src > self.dst)
+        ordered = np.sort(codes)
+        two_way_pairs = ordered[:-1][(ordered[:-1] ^ ordered[1:]) == 1] >> 1
+        lone = self.src != self.dst
+        if len(two_way_pairs) * 2 == np.count_nonzero(lone):
+            return np.zeros(len(self), dtype=bool)
+        if len(two_way_pairs):
+            pairs = codes >> 1
+            nearest = np.searchsorted(two_way_pairs, pairs).clip(max=len(two_way_pairs) - 1)
+            lone &= two_way_pairs[nearest] != pairs
+        return np.asarray(lone)
+
+    def hops_to(self, targets: Indices, limit: int | None = None) -> Indices:
+        """How many edges each node's message crosses to reach a target; -1 past `limit`."""
+        return _hops(targets, self.incoming, self.src, limit)
+
+    def hops_from(self, sources: Indices, limit: int | None = None) -> Indices:
+        """How many edges a source's message crosses to reach each node; -1 past `limit`."""
+        return _hops(sources, self.outgoing, self.dst, limit)
+
+
+@dataclass(frozen=True, eq=False)
+class MessageEdges(Edges):
+    """A graph's listed rows, then the reverses that an undirected graph adds."""
+
+    rows: Indices
+    """For each message edge, the edge row that holds its edata."""
+
+
+def _hops(start: Indices, incidence: Incidence, far_ends: Indices, limit: int | None) -> Indices:
+    hops = np.full(len(incidence.offsets) - 1, -1, dtype=np.int32)
+    frontier, distance = np.asarray(start, dtype=np.int64), 0
+    while len(frontier):
+        hops[frontier] = distance
+        if distance == limit:
+            break
+        reached = far_ends[incidence.of_all(frontier)]
+        frontier = np.unique(reached[hops[reached] < 0])
+        distance += 1
+    return hops

@@ -1,0 +1,18 @@
+"""How the graph is drawn. Kept in the document, and the same in every mode."""
+
+from gnnviz.core.specs import Spec
+
+# Choices besides a column's name; the colon keeps them apart from columns called "degree".
+AUTOMATIC = ":automatic"
+UNIFORM = ":none"
+NAME = ":name"
+IN_DEGREE = ":in-degree"
+OUT_DEGREE = ":out-degree"
+
+
+class ViewSettings(Spec):
+    colour_by: str = AUTOMATIC
+    """Automatic is the label column, where there is one."""
+    size_by: str = UNIFORM
+    label_by: str = NAME
+    width_by: str = UNIFORM

@@ -1,0 +1,1 @@
+"""Models, training and tracing: the only package that imports torch, DGL and PyG."""

@@ -1,0 +1,1 @@
+"""Long work as requests, and the worker process that runs them."""

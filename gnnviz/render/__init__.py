@@ -1,0 +1,1 @@
+"""Paints scenes, on screen and into files."""

@@ -1,0 +1,1 @@
+"""The views that can be exported, one module a view."""

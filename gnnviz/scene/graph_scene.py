@@ -1,0 +1,90 @@
+"""A picture of nodes and edges. The graph, the embedding and thumbnails are all one of these."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from gnnviz.core.arrays import NO_INDICES, Floats, Indices, Mask, Texts
+from gnnviz.scene.theme import Colours, Theme
+
+
+@dataclass(frozen=True, eq=False)
+class LegendEntry:
+    text: str
+    colour: str
+    mark: Literal["fill", "ring", "badge", "line"] = "fill"
+    nodes: Indices | None = None
+    """The nodes that clicking the entry selects."""
+
+
+@dataclass(frozen=True, eq=False)
+class ColourBar:
+    stops: tuple[str, ...]
+    low: str
+    high: str
+
+
+@dataclass(frozen=True, eq=False)
+class Legend:
+    title: str
+    entries: tuple[LegendEntry, ...] = ()
+    bar: ColourBar | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    """Node-to-node strokes over the graph, which need not be its rows: messages, walks, blocks."""
+
+    src: Indices
+    dst: Indices
+    colours: Colours
+    """(4,) for all, or (links, 4)."""
+    widths: Floats | float = 2.0
+    """In pixels."""
+    arrows: bool = True
+    dashed: bool = False
+    travel: float | None = None
+    """Where set, draws a dot this far along each link (0 to 1) and no stroke."""
+
+
+@dataclass(frozen=True, eq=False)
+class Backdrop:
+    """An image behind the nodes, such as decision regions. Row 0 is at the lowest y."""
+
+    pixels: Colours
+    bounds: tuple[float, float, float, float]
+    """Least x, least y, greatest x, greatest y."""
+
+
+@dataclass(frozen=True, eq=False)
+class GraphScene:
+    """Per-node arrays follow the graph's order. Modes adapt a scene with `dataclasses.replace`."""
+
+    theme: Theme
+    positions: Floats
+    """(nodes, 2), y upward."""
+    fills: Colours
+    src: Indices = field(default_factory=lambda: NO_INDICES)
+    dst: Indices = field(default_factory=lambda: NO_INDICES)
+    directed: bool = False
+    labels: Texts | None = None
+    sizes: Floats | None = None
+    """Factors on the radius that the painter chooses for the zoom."""
+    rings: Colours | None = None
+    """Transparent where a node has none."""
+    badges: Mask | None = None
+    dimmed: Mask | None = None
+    """Nodes that recede, with their edges."""
+    notes: dict[int, str] = field(default_factory=dict)
+    """Short text in a pill beside a node, such as its value."""
+    edge_widths: Floats | None = None
+    """Factors on the usual width."""
+    edge_opacity: float = 1.0
+    links: tuple[Links, ...] = ()
+    trails: Floats | None = None
+    """(steps, nodes, 2): earlier positions, oldest first."""
+    backdrop: Backdrop | None = None
+    selected_nodes: Indices = field(default_factory=lambda: NO_INDICES)
+    selected_rows: Indices = field(default_factory=lambda: NO_INDICES)
+    hovered_node: int | None = None
+    legends: tuple[Legend, ...] = ()
+    caption: str = ""

@@ -1,0 +1,1 @@
+"""Explore mode: draw, edit and inspect the graph."""

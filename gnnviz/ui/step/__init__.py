@@ -1,0 +1,1 @@
+"""Step mode: walk through message passing."""

@@ -1,0 +1,1 @@
+"""Train mode: watch a model learn."""
