@@ -5,10 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from gnnviz.core.arrays import texts
 from gnnviz.core.column import Column
 from gnnviz.core.dataset import Dataset
 from gnnviz.core.graph import Graph
 from gnnviz.core.resources import resource_path
+from gnnviz.formats.generators import Communities, Grid, ScaleFree, Tree
 
 
 def karate() -> Dataset:
@@ -27,4 +29,33 @@ def karate() -> Dataset:
     return Dataset("Karate club", graph, np.array(positions))
 
 
-EXAMPLES: dict[str, Callable[[], Dataset]] = {"karate": karate}
+def five_nodes() -> Dataset:
+    """A directed graph with the features 1 to 5, small enough to sum in the head."""
+    graph = Graph.numbered([0, 0, 0, 1, 2, 3], [1, 2, 4, 2, 4, 4], directed=True).with_data(
+        ndata={"x": Column(np.arange(1, 6, dtype=np.float32))}, features=("x",)
+    )
+    positions = np.array([[-0.5, 0.6], [-1.4, -0.1], [-0.4, -0.7], [1.7, 0.3], [0.6, 0.0]])
+    return Dataset("Five nodes", graph, positions)
+
+
+def les_miserables() -> Dataset:
+    """Which characters of the novel appear together (Knuth, 1993), as networkx ships it."""
+    import networkx as nx
+
+    novel = nx.les_miserables_graph()
+    numbered = nx.convert_node_labels_to_integers(novel)
+    src, dst, weights = np.array(list(numbered.edges(data="weight"))).T
+    return Dataset(
+        "Les Misérables", Graph(texts(novel), src, dst, edata={"weight": Column(weights)})
+    )
+
+
+EXAMPLES: dict[str, Callable[[], Dataset]] = {
+    "five-nodes": five_nodes,
+    "karate": karate,
+    "les-miserables": les_miserables,
+    "communities": lambda: Communities().build(),
+    "grid": lambda: Grid().build(),
+    "tree": lambda: Tree().build(),
+    "scale-free": lambda: ScaleFree().build(),
+}

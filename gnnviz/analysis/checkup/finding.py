@@ -1,0 +1,53 @@
+"""One thing that the check-up found."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+import numpy as np
+
+from gnnviz.core.arrays import NO_INDICES, Indices
+from gnnviz.core.graph import Graph
+from gnnviz.core.wording import counted, listed
+
+
+class Severity(IntEnum):
+    NOTE = 0
+    WARNING = 1
+    ERROR = 2
+
+
+@dataclass(frozen=True)
+class Fix:
+    label: str
+    apply: Callable[[Graph], Graph]
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    kind: str
+    severity: Severity
+    headline: str
+    """What is so, short enough for one line."""
+    detail: str
+    """Why it matters."""
+    nodes: Indices
+    fix: Fix | None = None
+    rows: Indices = field(default_factory=lambda: NO_INDICES)
+
+
+def ends_of(graph: Graph, rows: Indices) -> Indices:
+    touched = np.zeros(graph.num_nodes, dtype=bool)
+    touched[graph.src[rows]] = touched[graph.dst[rows]] = True
+    return np.flatnonzero(touched)
+
+
+def verb(count: int, singular: str, plural: str) -> str:
+    return singular if count == 1 else plural
+
+
+def subject(graph: Graph, nodes: Indices) -> str:
+    """`Node 34`, `Nodes 0 and 3`, or `12 nodes`, to begin a sentence."""
+    if len(nodes) > 3:
+        return counted(len(nodes), "node")
+    return f"{verb(len(nodes), 'Node', 'Nodes')} {listed(graph.names[nodes].tolist())}"
