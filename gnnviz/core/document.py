@@ -29,3 +29,10 @@ class Document:
     @classmethod
     def of(cls, dataset: Dataset) -> Document:
         return cls(dataset.name, dataset.graph, dataset.positions, dataset.direction_declared)
+
+    @property
+    def holds_code(self) -> bool:
+        """Whether using one of its models would run someone's own Python."""
+        training = [self.train_spec, *(run.spec for run in self.runs)]
+        models = [self.step_spec, *(spec.model for spec in training if spec is not None)]
+        return any(model is not None and model.runs_user_code for model in models)

@@ -1,0 +1,228 @@
+"""The open document, its edits and whether it is saved."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from gnnviz.core.arrays import Floats
+from gnnviz.core.document import Document
+from gnnviz.core.graph import Graph
+from gnnviz.state.history import History, Snapshot
+from gnnviz.state.selection import Selection
+
+
+class DocumentState(QObject):
+    """Every attribute, and the selection, is up to date before any signal is emitted.
+
+    `graph` and `positions` are what the canvas shows: the whole graph, or one member of a
+    collection. `positions` always has a row for each node, even before `laid_out`.
+    """
+
+    opened = Signal()
+    """Another document took this one's place; `graph_changed` and the rest follow."""
+    graph_changed = Signal()
+    positions_changed = Signal()
+    view_changed = Signal()
+    specs_changed = Signal()
+    runs_changed = Signal()
+    edited = Signal()
+    """The user made, undid or redid an edit."""
+    changed = Signal()
+    """Follows each of the others, and a change of path, saved state or trust."""
+
+    def __init__(self, selection: Selection) -> None:
+        super().__init__()
+        self._selection = selection
+        self.document = self._saved = Document("Untitled", Graph.empty())
+        self.graph = self.document.graph
+        self.positions: Floats = np.zeros((0, 2))
+        self.member: int | None = None
+        self.path: Path | None = None
+        """The `.gnnviz` file that Save writes."""
+        self.code_trusted = True
+        """False while code that came with a file awaits the user's agreement."""
+        self.history = History()
+        self.may_discard: Callable[[], bool] = lambda: True
+        """Asked before the document is replaced; the window asks the user about unsaved work."""
+        self._member_positions: dict[int, Floats] = {}
+        self._never_saved = False
+
+    @property
+    def whole(self) -> Graph:
+        return self.document.graph
+
+    @property
+    def laid_out(self) -> bool:
+        return self._known_positions() is not None
+
+    @property
+    def modified(self) -> bool:
+        now, saved = self.document, self._saved
+        if self._never_saved or now.graph != saved.graph or now.runs != saved.runs:
+            return True
+        # Looking at a file or an example in another way is not work that closing would lose.
+        if self.path is None:
+            return now.holds_code and _settings(now) != _settings(saved)
+        return now.positions is not saved.positions or _settings(now) != _settings(saved)
+
+    def why_not_editable(self) -> str | None:
+        if self.member is not None:
+            return "A collection's graphs cannot be edited. Open this one on its own first."
+        return None
+
+    def open(self, document: Document, path: Path | None = None, *, unsaved: bool = False) -> bool:
+        """Replace the document, unless the user would rather keep unsaved work in this one."""
+        if not self.may_discard():
+            return False
+        self.document = self._saved = document
+        self.path, self._never_saved = path, unsaved
+        self.code_trusted = not document.holds_code
+        self.history, self._member_positions = History(), {}
+        self._show(0 if document.graph.collection else None)
+        self._announce(
+            self.opened,
+            self.graph_changed,
+            self.view_changed,
+            self.specs_changed,
+            self.runs_changed,
+        )
+        return True
+
+    def show_member(self, member: int) -> None:
+        if member != self.member:
+            self._show(member)
+            self._announce(self.graph_changed)
+
+    def edit(self, label: str, graph: Graph | None = None, positions: Floats | None = None) -> None:
+        """Make an undoable change to the whole graph, its positions, or both.
+
+        Where `positions` is left out, nodes stay where they are and new ones find a place.
+        """
+        if graph is None and positions is not None and self.member is not None:
+            self.place(positions)
+            return
+        graph = self.whole if graph is None else graph
+        if positions is None:
+            if graph == self.whole:
+                return
+            positions = self._carried_positions(graph)
+        declared = self.document.direction_declared or graph.directed != self.whole.directed
+        self.history.record(label, self._snapshot())
+        self._restore(Snapshot(graph, positions, declared))
+
+    def checkpoint(self, label: str) -> None:
+        """Make the positions that `place` is about to give an undoable change."""
+        if self.member is None and self.document.positions is not None:
+            self.history.record(label, self._snapshot())
+            self.document = replace(self.document, positions=self.document.positions.copy())
+
+    def undo(self) -> None:
+        self._restore(self.history.undo(self._snapshot()))
+
+    def redo(self) -> None:
+        self._restore(self.history.redo(self._snapshot()))
+
+    def preview_positions(self, positions: Floats) -> None:
+        """Show nodes elsewhere without changing the document, as during a drag."""
+        self.positions = positions
+        self.positions_changed.emit()
+
+    def place(self, positions: Floats) -> None:
+        """Take a layout's positions for the shown graph, with no undo step of their own."""
+        if self.member is not None:
+            self._member_positions[self.member] = positions
+        else:
+            if self.document.positions is self._saved.positions:
+                self._saved = replace(self._saved, positions=positions)
+            self.document = replace(self.document, positions=positions)
+        self.positions = positions
+        self._announce(self.positions_changed)
+
+    def update(self, **fields: Any) -> None:
+        """Set `name`, `view`, `step_spec`, `train_spec` or `runs`, which undo leaves alone."""
+        old, self.document = self.document, replace(self.document, **fields)
+        signals = {
+            "view": self.view_changed,
+            "step_spec": self.specs_changed,
+            "train_spec": self.specs_changed,
+            "runs": self.runs_changed,
+        }
+        differing = [name for name, value in fields.items() if value != getattr(old, name)]
+        if differing:
+            self._announce(*(signals[name] for name in differing if name in signals))
+
+    def trust_code(self) -> None:
+        self.code_trusted = True
+        self._announce(self.specs_changed)
+
+    def mark_saved(self, document: Document, path: Path) -> None:
+        self._saved, self.path, self._never_saved = document, path, False
+        self._announce()
+
+    def _snapshot(self) -> Snapshot:
+        return Snapshot(self.whole, self.document.positions, self.document.direction_declared)
+
+    def _restore(self, snapshot: Snapshot) -> None:
+        same_graph = snapshot.graph is self.whole
+        self.document = replace(
+            self.document,
+            graph=snapshot.graph,
+            positions=snapshot.positions,
+            direction_declared=snapshot.direction_declared,
+        )
+        self._show(self.member if snapshot.graph.collection else None, keep_selection=True)
+        self._announce(self.edited, self.positions_changed if same_graph else self.graph_changed)
+
+    def _carried_positions(self, graph: Graph) -> Floats | None:
+        from gnnviz.analysis.layout import carry_positions
+
+        positions = self.document.positions
+        if positions is None or graph.structure_key == self.whole.structure_key:
+            return positions
+        return carry_positions(self.whole, positions, graph)
+
+    def _show(self, member: int | None, *, keep_selection: bool = False) -> None:
+        old, self.member = self.graph, member
+        self.graph = self.whole if member is None else self.whole.member(member)
+        known = self._known_positions()
+        self.positions = _spiral(self.graph.num_nodes) if known is None else known
+        # Views still hold the old graph, so they hear of the new selection only afterwards.
+        self._selection.blockSignals(True)
+        if keep_selection:
+            self._selection.carry(old, self.graph)
+        else:
+            self._selection.clear()
+            self._selection.hover()
+        self._selection.blockSignals(False)
+
+    def _known_positions(self) -> Floats | None:
+        if not self.graph.num_nodes:
+            return np.zeros((0, 2))
+        positions, collection = self.document.positions, self.whole.collection
+        if self.member is None or collection is None:
+            return positions
+        if self.member in self._member_positions or positions is None:
+            return self._member_positions.get(self.member)
+        return positions[slice(*collection.offsets[self.member : self.member + 2])]
+
+    def _announce(self, *signals: Any) -> None:
+        for signal in signals:
+            signal.emit()
+        if self.graph_changed in signals:
+            self._selection.hover_changed.emit()
+            self._selection.changed.emit()
+        self.changed.emit()
+
+
+def _settings(document: Document) -> tuple[object, ...]:
+    return document.view, document.step_spec, document.train_spec
+
+
+def _spiral(count: int) -> Floats:
+    """Evenly spread stand-ins for positions that a layout has yet to give."""
+    turns = np.arange(count) * np.pi * (3 - np.sqrt(5))
+    return np.sqrt(np.arange(count))[:, None] * np.stack([np.cos(turns), np.sin(turns)], axis=1)

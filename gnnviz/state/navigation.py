@@ -1,0 +1,40 @@
+"""Which mode is showing, and jumps from one mode into another."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from PySide6.QtCore import QObject, Signal
+
+from gnnviz.core.run import Run
+
+ModeName = Literal["gallery", "explore", "step", "train"]
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """A run's model at one epoch, to be stepped through."""
+
+    run: Run
+    epoch: int
+    node: int | None = None
+    """In `run.graph`."""
+    batch: int | None = None
+    """One of that epoch's sampled mini-batches, instead of the whole graph."""
+
+
+class Navigation(QObject):
+    mode_changed = Signal()
+    explain_requested = Signal(Moment)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.mode: ModeName = "explore"
+
+    def go(self, mode: ModeName) -> None:
+        if mode != self.mode:
+            self.mode = mode
+            self.mode_changed.emit()
+
+    def explain(self, moment: Moment) -> None:
+        self.go("step")
+        self.explain_requested.emit(moment)

@@ -1,0 +1,123 @@
+"""Runs requests off the window's thread, and delivers their replies on it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from gnnviz.core.errors import Cancelled
+from gnnviz.core.progress import Progress
+from gnnviz.jobs.job import Job
+from gnnviz.jobs.pool import Pool
+from gnnviz.jobs.protocol import Cancel, Command, Failed, Published, Reply, Reported, Succeeded
+from gnnviz.jobs.request import Lane, Request, Result
+from gnnviz.state.notices import Notices
+
+
+@dataclass(frozen=True)
+class InThread(Request[Result]):
+    """Makes a request of any function, to run in a thread of the window's process."""
+
+    lane: ClassVar[Lane] = Lane.THREAD
+    work: Callable[[Progress], Result]
+
+    def run(self, progress: Progress) -> Result:
+        return self.work(progress)
+
+
+@dataclass(eq=False)
+class Task:
+    """A started request. Exactly one of `on_result`, `on_error` and `on_cancel` is called."""
+
+    job: Job
+    title: str
+    on_result: Callable[[Any], object] | None
+    on_partial: Callable[[Any], object] | None
+    on_error: Callable[[Exception], object]
+    on_cancel: Callable[[], object] | None
+    end: Callable[["Task"], None]
+    running: bool = True
+    text: str = ""
+    fraction: float | None = None
+
+    def send(self, command: Any) -> None:
+        self.job.control(Command(command))
+
+    def cancel(self) -> None:
+        """Takes effect at once: no later reply is delivered. A job that hangs is killed."""
+        if self.running:
+            self.job.control(Cancel())
+            self.end(self)
+            if self.on_cancel:
+                self.on_cancel()
+
+
+class Tasks(QObject):
+    changed = Signal()
+    """A task started, ended or reported progress."""
+    _replied = Signal(object, object)
+
+    def __init__(self, pool: Pool, notices: Notices) -> None:
+        super().__init__()
+        self.pool, self._notices = pool, notices
+        self._running: dict[object, Task] = {}
+        self._closed = False
+        self._replied.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def running(self) -> list[Task]:
+        return list(self._running.values())
+
+    def start(
+        self,
+        request: Request[Result],
+        on_result: Callable[[Result], object] | None = None,
+        *,
+        title: str = "",
+        on_partial: Callable[[Any], object] | None = None,
+        on_error: Callable[[Exception], object] | None = None,
+        on_cancel: Callable[[], object] | None = None,
+    ) -> Task:
+        """A task with a `title` shows its progress and a Cancel button. Errors become notices."""
+        ticket = object()
+        job = Job(request, lambda reply: self._replied.emit(ticket, reply))
+        on_error = on_error or self._notices.report
+        task = Task(job, title, on_result, on_partial, on_error, on_cancel, self._end)
+        if self._closed:
+            task.running = False
+            return task
+        self._running[ticket] = task
+        self.pool.submit(job)
+        self.changed.emit()
+        return task
+
+    def close(self) -> None:
+        """Cancel everything, and start nothing more."""
+        self._closed = True
+        for task in self.running:
+            task.cancel()
+
+    def _end(self, task: Task) -> None:
+        task.running = False
+        self._running = {key: other for key, other in self._running.items() if other is not task}
+        self.changed.emit()
+
+    def _deliver(self, ticket: object, reply: Reply) -> None:
+        if (task := self._running.get(ticket)) is None:
+            return
+        match reply:
+            case Reported(text, fraction):
+                task.text, task.fraction = text, fraction
+                self.changed.emit()
+            case Published(partial) if task.on_partial:
+                task.on_partial(partial)
+            case Succeeded(result):
+                self._end(task)
+                if task.on_result:
+                    task.on_result(result)
+            case Failed(Cancelled()):
+                task.cancel()
+            case Failed(error):
+                self._end(task)
+                task.on_error(error)
