@@ -1,0 +1,85 @@
+"""Save, Save as, and the question about unsaved work."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QObject, Qt
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from gnnviz.state.session import Session
+from gnnviz.state.tasks import InThread, Task
+from gnnviz.ui.widgets.commands import Command
+from gnnviz.ui.widgets.file_dialogs import choose_save_path
+
+_Button = QMessageBox.StandardButton
+
+
+class Saver(QObject):
+    def __init__(self, session: Session, window: QWidget) -> None:
+        super().__init__(window)
+        self._document, self._tasks = session.document, session.tasks
+        self._notices, self._preferences = session.notices, session.preferences
+        self._window = window
+        self._task: Task | None = None
+        self._succeeded = False
+        self.commands = [
+            Command("Save", self.save, "File", 30, "Ctrl+S"),
+            Command("Save as…", self.save_as, "File", 30, "Ctrl+Shift+S"),
+        ]
+
+    def save(self) -> None:
+        if self._document.path is None:
+            self.save_as()
+        else:
+            self.save_to(self._document.path)
+
+    def save_as(self) -> None:
+        name, kinds = self._document.document.name, {".gnnviz": "gnnviz document"}
+        if path := choose_save_path(self._window, self._preferences, "Save", name, kinds):
+            self.save_to(path)
+
+    def save_to(self, path: Path) -> None:
+        from gnnviz.formats.document_file import save_document
+
+        self._wait()
+        document = self._document.document
+
+        def saved(_: None) -> None:
+            self._succeeded = True
+            self._document.mark_saved(document, path)
+            self._preferences.remember_file(path)
+            self._notices.confirm(f"Saved {path.name}.")
+
+        work = InThread(partial(save_document, document, path))
+        self._task = self._tasks.start(work, saved, title="Saving")
+
+    def may_discard(self) -> bool:
+        """Whether the document may go: it is saved, or the user gives it up."""
+        self._wait()
+        if not self._document.modified:
+            return True
+        question = QMessageBox(
+            QMessageBox.Icon.NoIcon,
+            "Unsaved work",
+            f"Save the changes to “{self._document.document.name}”?",
+            _Button.Save | _Button.Discard | _Button.Cancel,
+            self._window,
+        )
+        question.setTextFormat(Qt.TextFormat.PlainText)
+        question.setDefaultButton(_Button.Save)
+        answer = question.exec()
+        question.deleteLater()
+        if answer != _Button.Save:
+            return answer == _Button.Discard
+        self._succeeded = False
+        self.save()
+        self._wait()
+        return self._succeeded
+
+    def _wait(self) -> None:
+        """Let a save in flight end, while the window goes on painting."""
+        while self._task is not None and self._task.running:
+            QEventLoop().processEvents(
+                QEventLoop.ProcessEventsFlag.WaitForMoreEvents
+                | QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents
+            )

@@ -1,0 +1,55 @@
+"""What a mode gives the window."""
+
+from typing import Literal
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from gnnviz.render.figure import Figure
+from gnnviz.scene.graph_scene import GraphScene
+from gnnviz.state.playhead import Playhead
+from gnnviz.state.session import Session
+from gnnviz.ui.canvas.graph_canvas import GraphCanvas
+from gnnviz.ui.widgets.commands import Command
+
+
+class Mode(QObject):
+    """Subclasses fill these attributes in their constructor. All modes share the one canvas."""
+
+    scene_changed = Signal()
+    """`adapt` would now give another picture."""
+
+    settings: QWidget
+    """On the left."""
+    inspector: QWidget
+    """On the right."""
+    header: QWidget | None = None
+    """A strip across the top of the centre."""
+    stage: QWidget
+    """Shares the centre with the canvas."""
+    stage_side: Literal["right", "below"] = "right"
+    stage_share: float = 0.5
+    playhead: Playhead | None = None
+    """With one, the transport bar shows and drives it."""
+    scrubber: QWidget | None = None
+    """Takes the place of the transport bar's slider."""
+
+    def __init__(self, session: Session, canvas: GraphCanvas) -> None:
+        super().__init__()
+        self.session, self.canvas = session, canvas
+        self.commands: list[Command] = []
+        self.active = False
+
+    def activate(self) -> None:
+        """The mode came into view; `active` is already true. Hidden modes should do no work."""
+
+    def deactivate(self) -> None:
+        """The mode left the view. The window has paused its playhead."""
+
+    def adapt(self, scene: GraphScene) -> GraphScene:
+        """What the shared canvas shows, given the plain picture of the graph."""
+        return scene
+
+    def figures(self) -> list[Figure]:
+        """What can be exported now besides the canvas, the most likely choice first."""
+        return []

@@ -1,0 +1,109 @@
+"""Buttons and choices."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Literal
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QButtonGroup, QComboBox, QFrame, QPushButton, QToolButton
+
+from gnnviz.ui.widgets.layout import row
+from gnnviz.ui.widgets.style import icon
+from gnnviz.ui.widgets.text import menu_text, plain_tooltip
+
+Options = Iterable[tuple[Any, str]]
+"""Pairs of a value and the text that stands for it."""
+
+
+def button(
+    text: str,
+    run: Callable[[], object] | None = None,
+    *,
+    tip: str = "",
+    role: Literal["plain", "primary", "link"] = "plain",
+    icon_name: str = "",
+) -> QPushButton:
+    made = QPushButton(menu_text(text), toolTip=plain_tooltip(tip), autoDefault=False)
+    made.setProperty("role", role)
+    # A clicked button that kept the focus would take Space away from Play.
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if icon_name:
+        colour = {"plain": "text", "primary": "on_accent", "link": "accent"}[role]
+        made.setIcon(icon(icon_name, colour))
+    if run is not None:
+        made.clicked.connect(lambda: run())
+    return made
+
+
+def icon_button(
+    icon_name: str, name: str, run: Callable[[], object] | None = None, *, size: int = 18
+) -> QToolButton:
+    """`name` is its tooltip and its accessible name."""
+    made = QToolButton(icon=icon(icon_name), toolTip=name, accessibleName=name)
+    made.setIconSize(QSize(size, size))
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if run is not None:
+        made.clicked.connect(lambda: run())
+    return made
+
+
+class Choice(QComboBox):
+    """A drop-down of values. `chosen` comes from the user alone, never from `set_value`."""
+
+    chosen = Signal(object)
+
+    def __init__(self, options: Options = (), *, tip: str = "") -> None:
+        super().__init__(toolTip=plain_tooltip(tip))
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(4)
+        self.setMaxVisibleItems(20)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self._values: list[Any] = []
+        self.set_options(options)
+        self.activated.connect(lambda _: self.chosen.emit(self.value))
+
+    @property
+    def value(self) -> Any:
+        return self._values[self.currentIndex()] if self.currentIndex() >= 0 else None
+
+    def set_options(self, options: Options) -> None:
+        previous, pairs = self.value, list(options)
+        self._values = [value for value, _ in pairs]
+        self.clear()
+        self.addItems([text for _, text in pairs])
+        self.set_value(previous)
+
+    def set_value(self, value: Any) -> None:
+        if value in self._values:
+            self.setCurrentIndex(self._values.index(value))
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 32, 480))
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # Scrolling a panel must not change its settings.
+
+
+class Segmented(QFrame):
+    """A few exclusive choices side by side. `chosen` comes from the user alone."""
+
+    chosen = Signal(object)
+
+    def __init__(self, options: Options) -> None:
+        super().__init__(objectName="segmented")
+        self.buttons = {value: button(text) for value, text in options}
+        self._group = QButtonGroup(self)
+        for option in self.buttons.values():
+            option.setCheckable(True)
+            self._group.addButton(option)
+        self.setLayout(row(*self.buttons.values(), spacing=2, margin=2))
+        self._group.buttonClicked.connect(lambda _: self.chosen.emit(self.value))
+        self.set_value(next(iter(self.buttons)))
+
+    @property
+    def value(self) -> Any:
+        return next(value for value, option in self.buttons.items() if option.isChecked())
+
+    def set_value(self, value: Any) -> None:
+        self.buttons[value].setChecked(True)

@@ -1,0 +1,117 @@
+"""A form for some fields of a spec, built from their types, limits, titles and descriptions."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QValidator, QWheelEvent
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QWidget
+
+from gnnviz.ui.widgets.controls import Choice
+from gnnviz.ui.widgets.layout import form
+
+_DECIMALS = 8
+
+
+class NumberBox(QDoubleSpinBox):
+    """Shows 0.01 as `0.01`, and takes `5e-4` or `0,01`. `valueChanged` waits for Enter."""
+
+    def __init__(self, low: float, high: float, *, whole: bool = False) -> None:
+        super().__init__(keyboardTracking=False)
+        self.setDecimals(0 if whole else _DECIMALS)
+        self.setRange(low, high)
+        self.setMinimumWidth(56)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        if not whole and high <= 1:
+            self.setSingleStep(0.05)
+        elif not whole:
+            self.setStepType(QDoubleSpinBox.StepType.AdaptiveDecimalStepType)
+
+    def textFromValue(self, value: float) -> str:
+        return f"{value:.10g}"
+
+    def valueFromText(self, text: str) -> float:
+        return float(text.replace(",", ".") if self.decimals() else text.replace(",", ""))
+
+    def validate(self, text: str, position: int) -> object:
+        try:
+            acceptable = self.minimum() <= self.valueFromText(text) <= self.maximum()
+        except ValueError:
+            acceptable = False
+        state = QValidator.State.Acceptable if acceptable else QValidator.State.Intermediate
+        return state, text, position
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # Scrolling a panel must not change its settings.
+
+
+class SpecForm(QWidget):
+    """Edits bool, int, float and Literal fields. `edited` gives the whole new spec."""
+
+    edited = Signal(object)
+
+    def __init__(self, spec: BaseModel, names: Sequence[str]) -> None:
+        super().__init__()
+        self.spec: Any = spec
+        self.controls: dict[str, Any] = {}
+        self._form = form()
+        self.setLayout(self._form)
+        for name in names:
+            self._add(name, type(spec).model_fields[name])
+        self.set_spec(spec)
+
+    def set_spec(self, spec: BaseModel) -> None:
+        self.spec = spec
+        for name, control in self.controls.items():
+            value = getattr(spec, name)
+            control.blockSignals(True)
+            if isinstance(control, Choice):
+                control.set_value(value)
+            elif isinstance(control, QCheckBox):
+                control.setChecked(value)
+            else:
+                control.setValue(value)
+            control.blockSignals(False)
+
+    def show_only(self, names: Collection[str]) -> None:
+        for name, control in self.controls.items():
+            self._form.setRowVisible(control, name in names)
+
+    def _add(self, name: str, field: FieldInfo) -> None:
+        title = field.title or name.replace("_", " ").capitalize()
+        control: QWidget
+        if field.annotation is bool:
+            control = QCheckBox(title)
+            control.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            control.toggled.connect(lambda checked: self._change(name, checked))
+            self._form.addRow(control)
+        elif get_origin(field.annotation) is Literal:
+            control = Choice((option, str(option)) for option in get_args(field.annotation))
+            control.chosen.connect(lambda option: self._change(name, option))
+            self._form.addRow(title, control)
+        else:
+            control = NumberBox(*_limits(field), whole=field.annotation is int)
+            control.valueChanged.connect(lambda number: self._change(name, number))
+            self._form.addRow(title, control)
+        control.setAccessibleName(title)
+        control.setToolTip(field.description or title)
+        self.controls[name] = control
+
+    def _change(self, name: str, value: object) -> None:
+        try:
+            self.spec = type(self.spec)(**{**dict(self.spec), name: value})
+        except ValidationError:
+            self.set_spec(self.spec)
+        else:
+            self.edited.emit(self.spec)
+
+
+def _limits(field: FieldInfo) -> tuple[float, float]:
+    margin = 1 if field.annotation is int else 10.0**-_DECIMALS
+    low, high = -1e9, 1e9
+    for rule in field.metadata:
+        low = max(low, getattr(rule, "ge", low), getattr(rule, "gt", low - margin) + margin)
+        high = getattr(rule, "le", getattr(rule, "lt", high + margin) - margin)
+    return low, high

@@ -1,0 +1,65 @@
+"""The spacing scale, the stylesheet and icons that follow the theme."""
+
+from collections import defaultdict
+from dataclasses import asdict
+from string import Template
+
+import qtawesome
+from PySide6.QtGui import QColor, QFont, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+from gnnviz.core.resources import resource_path
+from gnnviz.scene.theme import Theme
+
+SMALL, MEDIUM, LARGE, HUGE = 4, 8, 12, 16
+TEXT_PIXELS = 13
+
+_Role = QPalette.ColorRole
+_PALETTE = {
+    "window": (_Role.Window,),
+    "canvas": (_Role.Base,),
+    "panel": (_Role.AlternateBase,),
+    "raised": (_Role.Button, _Role.ToolTipBase),
+    "text": (_Role.WindowText, _Role.Text, _Role.ButtonText, _Role.ToolTipText),
+    "muted": (_Role.PlaceholderText,),
+    "border": (_Role.Mid, _Role.Dark),
+    "accent": (_Role.Highlight, _Role.Link, _Role.Accent),
+    "on_accent": (_Role.HighlightedText,),
+}
+_icon_colours: defaultdict[str, QColor] = defaultdict(QColor)
+"""Icons read these when they paint, so changing them in place recolours every icon."""
+
+
+def icon(name: str, colour: str = "text") -> QIcon:
+    """A Material Design icon (`play`, `magnify`) in one of the theme's colours."""
+    made: QIcon = qtawesome.icon(
+        f"mdi6.{name}", color=_icon_colours[colour], color_disabled=_icon_colours["faint"]
+    )
+    return made
+
+
+def apply_theme(theme: Theme, text_pixels: int = TEXT_PIXELS) -> None:
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    colours = {name: value for name, value in asdict(theme).items() if str(value).startswith("#")}
+    for name, value in colours.items():
+        _icon_colours[name].setRgba(QColor(value).rgba())
+    sheet = Template(resource_path("themes", "window.qss").read_text(encoding="utf-8")).substitute(
+        colours,
+        name=theme.name,
+        icons=resource_path("icons").as_posix(),
+        title_size=text_pixels + 2,
+    )
+    if sheet == application.styleSheet():
+        return
+    palette = QPalette(QColor(theme.raised), QColor(theme.window))
+    for name, roles in _PALETTE.items():
+        for role in roles:
+            palette.setColor(role, QColor(colours[name]))
+    for role in _PALETTE["text"]:
+        palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(theme.faint))
+    font = QFont(["Inter", application.font().family()])
+    font.setPixelSize(text_pixels)
+    application.setPalette(palette)
+    application.setFont(font)
+    application.setStyleSheet(sheet)

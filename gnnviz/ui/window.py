@@ -1,0 +1,107 @@
+"""Arranges the window's parts; `app.py` decides what they do."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QSplitter, QVBoxLayout, QWidget
+
+from gnnviz.ui.mode import Mode
+from gnnviz.ui.top_bar import TopBar
+from gnnviz.ui.transport import TransportBar
+from gnnviz.ui.widgets.layout import column, framed
+
+_SETTINGS_WIDTH, _INSPECTOR_WIDTH, _NARROWEST_PANEL = 240, 290, 200
+
+
+class Slot(QWidget):
+    """Shows one of the widgets that it has been given, and takes its size from that one alone."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._layout: QVBoxLayout = column()
+        self.setLayout(self._layout)
+        self._shown: QWidget | None = None
+
+    def show_widget(self, widget: QWidget | None) -> None:
+        if self._shown is not None:
+            self._shown.hide()
+        self._shown = widget
+        if widget is not None:
+            self._layout.addWidget(widget)
+            widget.show()
+
+
+class Window(QMainWindow):
+    files_dropped = Signal(list)
+    closed = Signal()
+
+    def __init__(self, top_bar: TopBar, canvas: QWidget) -> None:
+        super().__init__(acceptDrops=True)
+        self.may_close: Callable[[], bool] = lambda: True
+        self.top_bar, self.transport = top_bar, TransportBar()
+        self.settings, self.inspector, self._header, self._stage = Slot(), Slot(), Slot(), Slot()
+        self._mode: Mode | None = None
+        self._stage_shares: dict[type[Mode], float] = {}
+        self._views = _splitter(canvas, self._stage)
+        self._views.splitterMoved.connect(self._remember_stage_share)
+        self.centre = framed(column(self._views), "stage")
+        middle = column(self._header, self.centre, spacing=0)
+        middle.setStretch(1, 1)
+        self.columns = _splitter(self.settings, framed(middle), self.inspector)
+        self.columns.setStretchFactor(1, 1)
+        self.columns.setCollapsible(1, False)
+        for panel in (self.settings, self.inspector):
+            panel.setMinimumWidth(_NARROWEST_PANEL)
+        whole = column(top_bar, self.columns, self.transport, spacing=0)
+        whole.setStretch(1, 1)
+        self.setCentralWidget(framed(whole))
+        self.resize(1280, 720)
+        self.columns.setSizes(
+            [_SETTINGS_WIDTH, self.width() - _SETTINGS_WIDTH - _INSPECTOR_WIDTH, _INSPECTOR_WIDTH]
+        )
+
+    def show_mode(self, mode: Mode) -> None:
+        self._mode = mode
+        self.settings.show_widget(mode.settings)
+        self.inspector.show_widget(mode.inspector)
+        self._header.show_widget(mode.header)
+        self._header.setVisible(mode.header is not None)
+        self._stage.show_widget(mode.stage)
+        below = mode.stage_side == "below"
+        self._views.setOrientation(Qt.Orientation.Vertical if below else Qt.Orientation.Horizontal)
+        share = self._stage_shares.get(type(mode), mode.stage_share)
+        self._views.setSizes([round((1 - share) * 10_000), round(share * 10_000)])
+        if mode.playhead is not None:
+            self.transport.attach(mode.playhead, mode.scrubber)
+        self.transport.setVisible(mode.playhead is not None)
+
+    def show_side_panels(self, shown: bool) -> None:
+        self.settings.setVisible(shown)
+        self.inspector.setVisible(shown)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        urls = event.mimeData().urls()
+        self.files_dropped.emit([url.toLocalFile() for url in urls if url.isLocalFile()])
+        event.acceptProposedAction()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        event.setAccepted(self.may_close())
+        if event.isAccepted():
+            self.closed.emit()
+
+    def _remember_stage_share(self) -> None:
+        if self._mode is not None:
+            canvas, stage = self._views.sizes()
+            self._stage_shares[type(self._mode)] = stage / (canvas + stage)
+
+
+def _splitter(*widgets: QWidget) -> QSplitter:
+    splitter = QSplitter(handleWidth=1)
+    for widget in widgets:
+        splitter.addWidget(widget)
+    return splitter
