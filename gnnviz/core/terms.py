@@ -1,0 +1,55 @@
+"""Expressions that say what a layer computed. They hold no values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True)
+class Term:
+    """A node of an expression tree.
+
+    Leaves: `previous` (the value being worked on), `input` (the layer's), `weight` (a parameter),
+    `number`, `degree` (named `in` or `out`) and `symbol` (any other tensor).
+    Branches: `add`, `subtract`, `multiply`, `divide`, `power`, `dot`, `project` (a row times a
+    matrix), `concat`, `call` (a named function), and `sender` or `receiver`, which read their
+    argument at that end of an edge.
+    """
+
+    op: str
+    name: str = ""
+    args: tuple[Term, ...] = ()
+
+    def walk(self) -> Iterator[Term]:
+        yield self
+        for argument in self.args:
+            yield from argument.walk()
+
+    def after(self, earlier: Term) -> Term:
+        """This term, with `earlier` in the place of the previous value."""
+        if self == PREVIOUS:
+            return earlier
+        return replace(self, args=tuple(argument.after(earlier) for argument in self.args))
+
+
+PREVIOUS = Term("previous")
+INPUT = Term("input")
+ATTENTION = Term("symbol", "alpha")
+"""Edge weights that add up to one in each mailbox."""
+
+
+def apply(op: str, *args: Term) -> Term:
+    return Term(op, args=args)
+
+
+def call(name: str, *args: Term) -> Term:
+    return Term("call", name, args)
+
+
+def number(value: float) -> Term:
+    return Term("number", f"{value:.4g}")
+
+
+def symbol(name: str) -> Term:
+    return Term("symbol", name)
