@@ -1,14 +1,24 @@
 """A training run, recorded so that it can be played back."""
 
+from __future__ import annotations
+
+from bisect import bisect_right
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
+
+import numpy as np
 
 from gnnviz.core.arrays import Array, Floats, Indices, Texts
 from gnnviz.core.graph import Graph
 from gnnviz.core.specs import TrainSpec
 
 Outcome = Literal["running", "finished", "stopped", "diverged"]
+
+FRAME_BUDGET_BYTES = 512 * 2**20
+"""What one run's frames may take. The first, best and last are kept whatever their size."""
+MOST_FRAMES = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +39,24 @@ class Frame:
     """(items, width) for each of `Run.layer_names`; a classifier's last one holds the logits."""
     weights: Mapping[str, Array] = field(default_factory=dict)
 
+    @cached_property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in (*self.embeddings, *self.weights.values()))
+
+
+@dataclass(frozen=True, eq=False)
+class RunUpdate:
+    """What a run has gained since the last update."""
+
+    frames: tuple[Frame, ...] = ()
+    history: Mapping[str, Floats] = field(default_factory=dict)
+    """Values for the new epochs alone."""
+    outcome: Outcome = "running"
+    explanation: str = ""
+    train_seconds: float = 0.0
+    """Of the whole run so far."""
+    optimiser_state: Mapping[str, Array] = field(default_factory=dict)
+
 
 @dataclass(frozen=True, eq=False)
 class Run:
@@ -41,12 +69,97 @@ class Run:
     labels: Indices
     """Each item's true class, `MISSING` where it has none."""
     class_names: Texts
+    """Classes that occur only among test items come last, and have no logit."""
     layer_names: tuple[str, ...]
     frames: tuple[Frame, ...] = ()
     """By rising epoch, thinned evenly when they outgrow the memory budget."""
     history: Mapping[str, Floats] = field(default_factory=dict)
-    """A value for every epoch from 0: `loss`, `val_loss` and `train/val/test_accuracy`."""
+    """A value for every epoch from 0: `loss`, `val_loss`, `train/val/test_accuracy` and
+    `learning_rate`. An empty part of the split has no entry."""
     outcome: Outcome = "running"
     explanation: str = ""
     """Why the run ended early, in the user's words."""
     train_seconds: float = 0.0
+    optimiser_state: Mapping[str, Array] = field(default_factory=dict)
+    """At the last frame, so that continuing gives what one longer run would have."""
+    recorded: bool = False
+    """Made by the user's own loop: frames hold no weights, and `history` holds what was logged."""
+
+    @property
+    def last_epoch(self) -> int:
+        """-1 until the untrained model has been evaluated."""
+        return max(map(len, self.history.values()), default=0) - 1
+
+    @cached_property
+    def best_epoch(self) -> int:
+        """The best validation accuracy, ties going to the lower validation loss; else the last."""
+        accuracy = self.history.get("val_accuracy")
+        if accuracy is None or np.isnan(accuracy).all():
+            return self.last_epoch
+        tied = np.flatnonzero(accuracy == np.nanmax(accuracy))
+        losses = self.history.get("val_loss", np.zeros(len(accuracy)))[tied]
+        return int(tied[np.nan_to_num(losses, nan=np.inf).argmin()])
+
+    @property
+    def test_accuracy(self) -> float | None:
+        return self.reported("test_accuracy")
+
+    def reported(self, metric: str) -> float | None:
+        """One of `history` at `best_epoch`; `None` where it was not measured."""
+        values = self.history.get(metric, ())
+        if not 0 <= self.best_epoch < len(values) or np.isnan(values[self.best_epoch]):
+            return None
+        return float(values[self.best_epoch])
+
+    def frame_at(self, epoch: float) -> Frame:
+        """The latest frame that is no later than `epoch`, or else the first."""
+        following = bisect_right(self.frames, epoch, key=lambda frame: frame.epoch)
+        return self.frames[max(following - 1, 0)]
+
+    def probabilities(self, logits: Floats) -> Floats:
+        """The softmax of the last axis, with a column for every class."""
+        raised = np.exp(logits - logits.max(axis=-1, keepdims=True))
+        shares = np.zeros((*logits.shape[:-1], len(self.class_names)), dtype=raised.dtype)
+        shares[..., : logits.shape[-1]] = raised / raised.sum(axis=-1, keepdims=True)
+        return shares
+
+    def checkpoint(self, epoch: float | None = None) -> Run:
+        """The run with only one frame's weights (the last by default): small enough for a job."""
+        frame = self.frames[-1] if epoch is None else self.frame_at(epoch)
+        state = self.optimiser_state if epoch is None else {}
+        return replace(self, frames=(replace(frame, embeddings=()),), optimiser_state=state)
+
+    def updated(self, update: RunUpdate) -> Run:
+        history = {
+            name: np.concatenate([self.history.get(name, ()), update.history.get(name, ())])
+            for name in {**self.history, **update.history}
+        }
+        grown = replace(
+            self,
+            frames=self.frames + update.frames,
+            history=history,
+            outcome=update.outcome,
+            explanation=update.explanation,
+            train_seconds=update.train_seconds,
+            optimiser_state=update.optimiser_state,
+        )
+        return grown.thinned()
+
+    def thinned(self) -> Run:
+        """Evenly spaced frames within the budget, plus the best and the last."""
+        if not self.frames:
+            return self
+        last = self.frames[-1]
+        stride, pinned = frame_stride(last), (self.frame_at(self.best_epoch), last)
+        kept = (frame for frame in self.frames if frame.epoch % stride == 0 or frame in pinned)
+        return replace(self, frames=tuple(kept))
+
+
+def frame_stride(last: Frame) -> int:
+    """How many epochs lie between the frames that a run keeps once it has reached `last`.
+
+    Strides are powers of two, so a frame that was dropped is never wanted later.
+    """
+    room = min(FRAME_BUDGET_BYTES // max(last.nbytes, 1), MOST_FRAMES)
+    evenly_spaced = max(room - 2, 1)
+    return 1 << (last.epoch // evenly_spaced).bit_length()

@@ -1,17 +1,34 @@
 """Settings that the window, the command line and the Python API share."""
 
-from typing import Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
+
+from gnnviz.core.errors import UserError
 
 Activation = Literal["relu", "elu", "tanh", "none"]
+Scaling = Literal["auto", "none", "rows", "standardise"]
+SplitMethod = Literal["auto", "dataset", "fraction", "per-class", "column", "labelled", "folds"]
+
 WEIGHTLESS_MODELS = ("sum", "mean", "max")
+MADE_FEATURES = ("one-hot", "degree", "learnable")
+"""Features that need no column."""
 
 
 class Spec(BaseModel):
     """Frozen, hashable settings. Field titles and descriptions label the window's forms."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    def changed(self, **changes: Any) -> Self:
+        """A checked copy with other values."""
+        try:
+            return self.model_validate({**dict(self), **changes})
+        except ValidationError as error:
+            problem = error.errors()[0]
+            setting = str(problem["loc"][0]).replace("_", " ")
+            wanted = problem["msg"].replace("Input", "It", 1)
+            raise UserError(f"{problem['input']!r} will not do for {setting}. {wanted}.") from None
 
 
 class UserFunctions(Spec):
@@ -24,34 +41,131 @@ class ModelSpec(Spec):
     kind: str = "graphconv"
     """A built-in model's name, `custom` (see `functions`) or `file.py:factory`."""
     features: tuple[str, ...] = ()
-    """ndata columns, `one-hot`, `degree` or `learnable`; empty means the graph's own."""
-    layers: int = Field(2, ge=1, le=64, title="Layers")
-    hidden: int = Field(15, ge=1, le=4096, title="Width")
-    dropout: float = Field(0.0, ge=0, lt=1, title="Dropout")
-    activation: Activation = Field("relu", title="Activation")
-    residual: bool = Field(False, title="Residual connections")
+    """ndata columns or `MADE_FEATURES`; empty means the graph's own, or else `learnable`."""
+    scaling: Scaling = Field(
+        "auto",
+        title="Scale features",
+        description="Auto makes each row of word counts sum to 1, and standardises other numbers.",
+    )
+    learnable_width: int = Field(
+        10, ge=1, le=4096, title="Learnable width", description="Learnable features a node."
+    )
+    layers: int = Field(2, ge=1, le=64, title="Layers", description="How many layers are stacked.")
+    hidden: int = Field(
+        15, ge=1, le=4096, title="Width", description="Units in each hidden layer, or in each head."
+    )
+    dropout: float = Field(
+        0.0, ge=0, lt=1, title="Dropout", description="The share of values zeroed while training."
+    )
+    input_dropout: bool = Field(
+        True, title="Drop features too", description="Apply dropout to the first layer's input."
+    )
+    activation: Activation = Field(
+        "relu", title="Activation", description="Follows every layer but the last."
+    )
+    residual: bool = Field(
+        False,
+        title="Residual connections",
+        description="Add a hidden layer's input to its output where both are equally wide.",
+    )
     edge_weight: str | None = None
     """The edata column that scales messages."""
+    normalise_last: bool = Field(
+        True, title="Normalise last layer", description="Divide the last layer by the degree too."
+    )
+    aggregator: Literal["mean", "pool", "lstm"] = Field(
+        "mean", title="Aggregator", description="How GraphSAGE combines a node's messages."
+    )
+    heads: int = Field(8, ge=1, le=64, title="Heads", description="Attention heads a hidden layer.")
+    batch_norm: bool = Field(
+        False, title="Batch normalisation", description="Normalise each hidden layer's values."
+    )
+    readout: Literal["mean", "sum", "max", "virtual"] = Field(
+        "sum", title="Readout", description="How a graph's nodes become one vector."
+    )
     functions: UserFunctions | None = None
     weights_file: str | None = None
     """Saved weights for a `file.py:factory` model."""
 
+    @property
+    def is_foreign(self) -> bool:
+        """Whether the model comes from `file.py:factory`."""
+        return ":" in self.kind
+
+    @property
+    def runs_user_code(self) -> bool:
+        return self.is_foreign or self.functions is not None
+
 
 class SplitSpec(Spec):
-    method: Literal["auto", "dataset", "fraction", "per-class", "column", "labelled"] = "auto"
-    train_fraction: float = Field(0.6, gt=0, le=1, title="Training share")
-    val_fraction: float = Field(0.2, ge=0, lt=1, title="Validation share")
-    per_class: int = Field(20, ge=1, title="Labels a class")
+    method: SplitMethod = Field(
+        "auto", title="Split", description="Auto is the dataset's own split, or else by fraction."
+    )
+    train_fraction: float = Field(
+        0.6, gt=0, le=1, title="Training share", description="The share of labels trained on."
+    )
+    val_fraction: float = Field(
+        0.2,
+        ge=0,
+        lt=1,
+        title="Validation share",
+        description="The share that picks the best epoch.",
+    )
+    per_class: int = Field(
+        20, ge=1, title="Labels a class", description="Training labels drawn from each class."
+    )
     column: str | None = None
+    """Holds `train`, `val` and `test`, or flags the training items."""
     labelled: tuple[str, ...] = ()
+    """Names of the training nodes; the other labelled nodes are tested."""
+    folds: int = Field(10, ge=2, le=1000, title="Folds", description="Parts for cross-validation.")
+    fold: int = Field(0, ge=0, title="Test fold", description="The part held out, counted from 0.")
+
+
+class SamplingSpec(Spec):
+    method: Literal["none", "uniform", "pinsage"] = Field(
+        "none",
+        title="Neighbour sampling",
+        description="Train on mini-batches with random, or most-visited, neighbours.",
+    )
+    fanouts: tuple[PositiveInt, ...] = Field((10,), min_length=1)
+    """Neighbours kept at each hop from the batch; the last number serves all further hops."""
+    walks: int = Field(20, ge=1, le=1000, title="Walks", description="Random walks from each node.")
+    walk_length: int = Field(2, ge=1, le=10, title="Walk length", description="Steps in each walk.")
+
+    def fanout(self, hop: int) -> int:
+        return self.fanouts[min(hop, len(self.fanouts) - 1)]
 
 
 class TrainSpec(Spec):
     model: ModelSpec = Field(default_factory=ModelSpec)
     split: SplitSpec = Field(default_factory=SplitSpec)
+    sampling: SamplingSpec = Field(default_factory=SamplingSpec)
     label: str | None = None
     """The column of classes; the graph's own by default."""
-    epochs: int = Field(50, ge=1, le=1_000_000, title="Epochs")
-    learning_rate: float = Field(0.01, gt=0, title="Learning rate")
-    weight_decay: float = Field(0.0, ge=0, title="Weight decay")
-    seed: int = Field(0, ge=0, le=2**31 - 1, title="Seed")
+    epochs: int = Field(
+        50, ge=1, le=1_000_000, title="Epochs", description="Passes over the training set."
+    )
+    optimiser: Literal["adam", "adamw", "sgd"] = Field(
+        "adam", title="Optimiser", description="SGD uses a momentum of 0.9."
+    )
+    learning_rate: float = Field(
+        0.01, gt=0, title="Learning rate", description="The size of each update."
+    )
+    weight_decay: float = Field(
+        0.0, ge=0, title="Weight decay", description="Pulls the weights towards zero."
+    )
+    batch_size: int = Field(
+        1024, ge=1, title="Batch size", description="Nodes, or graphs, in each mini-batch."
+    )
+    inductive: bool = Field(
+        False,
+        title="Hide test nodes",
+        description="Train on the graph without its test nodes, then predict them as newcomers.",
+    )
+    seed: int = Field(
+        0, ge=0, le=2**31 - 1, title="Seed", description="The same seed gives the same run."
+    )
+
+    def with_model(self, **changes: Any) -> Self:
+        return self.changed(model=self.model.changed(**changes))

@@ -1,0 +1,104 @@
+"""A graph's message edges in the forms that layers take."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor
+
+from gnnviz.core.arrays import Floats, Indices
+from gnnviz.core.edges import Edges
+from gnnviz.core.errors import UserError
+from gnnviz.core.graph import Graph
+from gnnviz.engine.runtime import DGLGraph, dgl
+from gnnviz.engine.sparse import Rows, SparseMatrix
+
+WEIGHT = "weight"
+"""The edata field that scales messages, where there is one."""
+
+
+def message_weights(graph: Graph, column_name: str | None) -> Floats | None:
+    """A weight for each message edge. An edge without one counts as 1."""
+    if column_name is None:
+        return None
+    column = graph.edge_column(column_name)
+    if column.is_text or column.width != 1:
+        raise UserError(f"Edge weights must be single numbers, and {column_name!r} is not.")
+    weights = column.dense().reshape(-1)
+    if np.abs(np.nan_to_num(weights.astype(float))).max(initial=0) > np.finfo(np.float32).max:
+        raise UserError(f"{column_name!r} holds an infinite weight. Mend it, or use no weights.")
+    return np.nan_to_num(weights.astype(np.float32), nan=1.0)[graph.messages.rows]
+
+
+def nodes_without_loop(edges: Edges) -> Indices:
+    lacking = np.ones(edges.num_nodes, dtype=bool)
+    lacking[edges.src[edges.src == edges.dst]] = False
+    return np.flatnonzero(lacking)
+
+
+def dgl_graph(edges: Edges, weights: Floats | None = None, *, self_loops: bool = False) -> DGLGraph:
+    """The edges under their own ids, then a loop of weight 1 for each node that lacks one."""
+    loops = nodes_without_loop(edges) if self_loops else np.empty(0, dtype=np.int64)
+    src, dst = (torch.from_numpy(np.concatenate([end, loops])) for end in (edges.src, edges.dst))
+    g = dgl.graph((src, dst), num_nodes=edges.num_nodes)
+    if weights is not None:
+        g.edata[WEIGHT] = torch.cat([torch.tensor(weights), torch.ones(len(loops))])
+    return g
+
+
+def edge_weights(g: DGLGraph) -> Tensor | None:
+    return g.edata.get(WEIGHT)
+
+
+def weights_or_ones(g: DGLGraph) -> Tensor:
+    weights = edge_weights(g)
+    return torch.ones(g.num_edges()) if weights is None else weights
+
+
+def weighted_degrees(g: DGLGraph) -> tuple[Tensor, Tensor]:
+    """The weight that each node sends and receives in all; a block carries the whole graph's."""
+    if g.is_block:
+        return g.srcdata["sent"], g.dstdata["received"]
+    src, dst = g.edges()
+    weights, count = weights_or_ones(g), g.num_nodes()
+    return src.bincount(weights, count).float(), dst.bincount(weights, count).float()
+
+
+def receivers(g: DGLGraph, h: Rows) -> Rows:
+    """The rows of the nodes that receive: a block lists them first."""
+    if not g.is_block:
+        return h
+    return h[: g.num_dst_nodes()] if isinstance(h, Tensor) else h[np.arange(g.num_dst_nodes())]
+
+
+class Adjacency:
+    """A DGL graph or block for the fast route, where a linear round is one sparse product.
+
+    It serves one model, whose layers all weigh an edge alike. `constant` is an input that never
+    changes, so that its round is computed once.
+    """
+
+    def __init__(self, g: DGLGraph, constant: Rows | None = None) -> None:
+        self.g, self._constant = g, constant
+        self._matrix: SparseMatrix | None = None
+        self._gathered_constant: Tensor | None = None
+
+    def gather(self, coefficients: Callable[[DGLGraph], Tensor], h: Rows, weight: Tensor) -> Tensor:
+        """A h W in the cheapest order, where A holds a coefficient for each edge."""
+        matrix = self._matrix = self._matrix or self._matrix_of(coefficients(self.g))
+        if not isinstance(h, Tensor):
+            return matrix @ (h @ weight)
+        width_in, width_out = weight.shape
+        if h is self._constant:
+            if self._gathered_constant is None:
+                self._gathered_constant = matrix @ h
+            return self._gathered_constant @ weight
+        if width_in > width_out and not self.g.is_block:
+            return matrix @ (h @ weight)
+        return (matrix @ h) @ weight
+
+    def _matrix_of(self, coefficients: Tensor) -> SparseMatrix:
+        src, dst = (end.numpy().astype(np.int32) for end in self.g.edges())
+        shape = (self.g.num_dst_nodes(), self.g.num_src_nodes())
+        return SparseMatrix.of(csr_array((coefficients.numpy(), (dst, src)), shape))

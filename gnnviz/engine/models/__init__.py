@@ -1,0 +1,33 @@
+"""The models, a file each."""
+
+from gnnviz.core.errors import UserError
+from gnnviz.core.specs import ModelSpec
+from gnnviz.engine.models.base import Layer, Model, Stack
+from gnnviz.engine.models.gat import GATLayer
+from gnnviz.engine.models.gcn import GCNLayer
+from gnnviz.engine.models.gin import GINLayer
+from gnnviz.engine.models.graphconv import GraphConvLayer
+from gnnviz.engine.models.mlp import MLPLayer
+from gnnviz.engine.models.sage import SAGELayer
+
+LAYERS: dict[str, type[Layer]] = {
+    "graphconv": GraphConvLayer,
+    "gcn": GCNLayer,
+    "sage": SAGELayer,
+    "gat": GATLayer,
+    "gin": GINLayer,
+    "mlp": MLPLayer,
+}
+
+
+def build_model(spec: ModelSpec, in_width: int, out_width: int) -> Model:
+    if spec.is_foreign:
+        from gnnviz.engine.foreign import build_foreign
+
+        return build_foreign(spec, in_width, out_width)
+    if spec.kind not in LAYERS:
+        raise UserError(
+            f"There is no message-passing model named {spec.kind!r}. "
+            f"Choose from {', '.join(LAYERS)}, or give file.py:factory."
+        )
+    return Stack(LAYERS[spec.kind], spec, in_width, out_width)

@@ -1,0 +1,122 @@
+"""What every model and layer has in common."""
+
+from collections.abc import Callable, Sequence
+from typing import ClassVar
+
+from torch import Tensor, nn
+
+from gnnviz.core.specs import ModelSpec
+from gnnviz.engine.chance import dropout
+from gnnviz.engine.graphs import Adjacency, receivers
+from gnnviz.engine.runtime import DGLGraph
+from gnnviz.engine.sparse import Rows, dense
+
+_ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
+    "relu": nn.ReLU,
+    "elu": nn.ELU,
+    "tanh": nn.Tanh,
+    "none": nn.Identity,
+}
+
+
+def activation(name: str) -> nn.Module:
+    return _ACTIVATIONS[name]()
+
+
+def linear(layer: nn.Linear, h: Rows) -> Tensor:
+    """`layer(h)`, for sparse rows too."""
+    if isinstance(h, Tensor):
+        return layer(h)
+    product = h @ layer.weight.T
+    return product if layer.bias is None else product + layer.bias
+
+
+class Layer(nn.Module):
+    """Dropout, a convolution, the activation, then the residual connection.
+
+    Called with a DGL graph or block, it takes the plain route, through DGL's own message passing.
+    Called with an `Adjacency`, it takes the fast route to the same result from the same weights.
+    """
+
+    self_loops: ClassVar[bool] = False
+    """Whether its graph has a loop at every node."""
+    sums_messages: ClassVar[bool] = False
+    """Whether a sample of the messages must be scaled up to stand for them all."""
+
+    def __init__(self, spec: ModelSpec, in_width: int, out_width: int, last: bool) -> None:
+        super().__init__()
+        self.in_width, self.out_width = in_width, out_width
+        self.dropout = spec.dropout
+        self.activation = activation("none" if last else spec.activation)
+        self._wants_residual = spec.residual and not last
+
+    @property
+    def residual(self) -> bool:
+        return self._wants_residual and self.in_width == self.out_width
+
+    @property
+    def is_steady(self) -> bool:
+        """Whether it gives the same output in training as in evaluation."""
+        varying = (nn.BatchNorm1d, nn.Dropout)
+        return not self.dropout and not any(
+            isinstance(part, varying) and getattr(part, "p", 1) for part in self.modules()
+        )
+
+    def convolve(self, g: DGLGraph, h: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def convolve_fast(self, adjacency: Adjacency, h: Rows) -> Tensor:
+        return self.convolve(adjacency.g, dense(h))
+
+    def forward(self, g: DGLGraph | Adjacency, h: Rows) -> Tensor:
+        kept = dropout(h, self.dropout) if self.training and self.dropout else h
+        if isinstance(g, Adjacency):
+            output, g = self.convolve_fast(g, kept), g.g
+        else:
+            output = self.convolve(g, dense(kept))
+        output = self.activation(output)
+        return output + dense(receivers(g, h)) if self.residual else output
+
+
+class Model(nn.Module):
+    """Called as `model(g, x)`."""
+
+    self_loops = False
+    layer_names: tuple[str, ...]
+
+    def layer_outputs(self, g: DGLGraph, x: Tensor) -> list[Tensor]:
+        """One tensor for each of `layer_names`; the last is the model's output."""
+        raise NotImplementedError
+
+    def forward(self, g: DGLGraph, x: Tensor) -> Tensor:
+        return self.layer_outputs(g, x)[-1]
+
+
+class Stack(Model):
+    """`spec.layers` layers of one type. Without `out_width`, the last is a hidden layer too."""
+
+    def __init__(
+        self, layer_type: type[Layer], spec: ModelSpec, in_width: int, out_width: int | None
+    ) -> None:
+        super().__init__()
+        self.self_loops, self.sums_messages = layer_type.self_loops, layer_type.sums_messages
+        layers: list[Layer] = []
+        for number in range(1, spec.layers + 1):
+            last_width = out_width if number == spec.layers else None
+            layers.append(layer_type(spec, in_width, last_width or spec.hidden, bool(last_width)))
+            in_width = layers[-1].out_width
+        if not spec.input_dropout:
+            layers[0].dropout = 0.0
+        self.layers = nn.ModuleList(layers)
+        self.out_width = in_width
+        self.layer_names = tuple(f"Layer {number}" for number in range(1, spec.layers + 1))
+
+    def layer_outputs(
+        self, g: DGLGraph | Adjacency | Sequence[DGLGraph | Adjacency], x: Rows
+    ) -> list[Tensor]:
+        """`g` serves every layer, or is a list with a block for each."""
+        graphs = g if isinstance(g, list | tuple) else [g] * len(self.layers)
+        outputs: list[Tensor] = []
+        for layer, graph in zip(self.layers, graphs, strict=True):
+            outputs.append(layer(graph, outputs[-1] if outputs else x))
+        return outputs

@@ -1,0 +1,46 @@
+"""Kipf and Welling's GCN: h_i' = act(Σ_j W h_j / √(d_i d_j) + b), with j = i among the j."""
+
+import torch
+from torch import Tensor
+
+from gnnviz.core.errors import UserError
+from gnnviz.core.specs import ModelSpec
+from gnnviz.engine.graphs import Adjacency, weighted_degrees, weights_or_ones
+from gnnviz.engine.models.base import Layer
+from gnnviz.engine.runtime import DGLGraph, dglnn
+from gnnviz.engine.sparse import Rows
+
+
+class GCNLayer(Layer):
+    self_loops = True
+    sums_messages = True
+
+    def __init__(self, spec: ModelSpec, in_width: int, out_width: int, last: bool) -> None:
+        super().__init__(spec, in_width, out_width, last)
+        # GraphConv's own normalisation counts edges, where a weighted GCN adds up their weights.
+        self._weighted = spec.edge_weight is not None
+        norm = "none" if self._weighted else "both"
+        self.conv = dglnn.GraphConv(in_width, out_width, norm, allow_zero_in_degree=True)
+
+    def convolve(self, g: DGLGraph, h: Tensor) -> Tensor:
+        if self._weighted:
+            return self.conv(g, h, edge_weight=_coefficients(g))
+        if g.is_block:
+            # GraphConv divides by the block's degrees: trade them for the whole graph's.
+            src, dst = g.edges()
+            counted = (g.out_degrees()[src] * g.in_degrees()[dst]).sqrt()
+            return self.conv(g, h, edge_weight=_coefficients(g) * counted)
+        return self.conv(g, h)
+
+    def convolve_fast(self, adjacency: Adjacency, h: Rows) -> Tensor:
+        return adjacency.gather(_coefficients, h, self.conv.weight).add_(self.conv.bias)
+
+
+def _coefficients(g: DGLGraph) -> Tensor:
+    weights = weights_or_ones(g)
+    if (weights < 0).any():
+        raise UserError("GCN cannot normalise negative edge weights. Choose another model.")
+    src, dst = g.edges()
+    sent, received = weighted_degrees(g)
+    products = sent[src] * received[dst]
+    return torch.where(products > 0, weights * products.rsqrt(), 0)

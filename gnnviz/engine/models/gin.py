@@ -1,0 +1,34 @@
+"""The graph isomorphism network: h_i' = act(MLP(h_i + Σ_j h_j))."""
+
+from torch import Tensor, nn
+
+from gnnviz.core.specs import ModelSpec
+from gnnviz.engine.graphs import Adjacency, edge_weights, receivers, weights_or_ones
+from gnnviz.engine.models.base import Layer, activation, linear
+from gnnviz.engine.runtime import DGLGraph, dglnn
+from gnnviz.engine.sparse import Rows
+
+
+class GINLayer(Layer):
+    sums_messages = True
+
+    def __init__(self, spec: ModelSpec, in_width: int, out_width: int, last: bool) -> None:
+        super().__init__(spec, in_width, out_width, last)
+        mlp = nn.Sequential(
+            nn.Linear(in_width, spec.hidden),
+            nn.BatchNorm1d(spec.hidden) if spec.batch_norm else nn.Identity(),
+            activation(spec.activation),
+            nn.Linear(spec.hidden, out_width),
+        )
+        self.conv = dglnn.GINConv(mlp, "sum")
+
+    def convolve(self, g: DGLGraph, h: Tensor) -> Tensor:
+        return self.conv(g, h, edge_weights(g))
+
+    def convolve_fast(self, adjacency: Adjacency, h: Rows) -> Tensor:
+        first, *rest = self.conv.apply_func
+        total = linear(first, receivers(adjacency.g, h))
+        total = total + adjacency.gather(weights_or_ones, h, first.weight.T)
+        for part in rest:
+            total = part(total)
+        return total

@@ -1,0 +1,51 @@
+"""The layer as a learner writes it: h_i' = act((Σ_j W h_j + W h_i) / degree_i)."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from gnnviz.core.specs import ModelSpec
+from gnnviz.engine.graphs import WEIGHT, Adjacency, receivers, weights_or_ones
+from gnnviz.engine.models.base import Layer
+from gnnviz.engine.runtime import DGLGraph
+from gnnviz.engine.sparse import Rows
+
+
+class GraphConvLayer(Layer):
+    def __init__(self, spec: ModelSpec, in_width: int, out_width: int, last: bool) -> None:
+        super().__init__(spec, in_width, out_width, last)
+        self.normalise = spec.normalise_last or not last
+        self.weight = nn.Parameter(torch.empty(in_width, out_width))
+        # W is stored as (in, out), so what torch calls its fan-out is the layer's fan-in.
+        nn.init.kaiming_normal_(self.weight, mode="fan_out", nonlinearity="relu")
+
+    def message_func(self, edges: Any) -> dict[str, Tensor]:
+        message = edges.src["Wh"]
+        return {"m": message * edges.data[WEIGHT][:, None] if WEIGHT in edges.data else message}
+
+    def reduce_func(self, nodes: Any) -> dict[str, Tensor]:
+        return {"sum": nodes.mailbox["m"].sum(dim=1)}
+
+    def update_func(self, nodes: Any) -> dict[str, Tensor]:
+        # In a graph without edges the reducer never runs, and writes no field.
+        total = nodes.data.get("sum", 0) + nodes.data["Wh"]
+        return {"h": total / nodes.data["degree"] if self.normalise else total}
+
+    def convolve(self, g: DGLGraph, h: Tensor) -> Tensor:
+        with g.local_scope():
+            projected = h @ self.weight
+            g.srcdata["Wh"], g.dstdata["Wh"] = projected, receivers(g, projected)
+            g.dstdata["degree"] = _divisors(g)
+            g.update_all(self.message_func, self.reduce_func, self.update_func)
+            return g.dstdata["h"]
+
+    def convolve_fast(self, adjacency: Adjacency, h: Rows) -> Tensor:
+        own = receivers(adjacency.g, h) @ self.weight
+        total = adjacency.gather(weights_or_ones, h, self.weight) + own
+        return total / _divisors(adjacency.g) if self.normalise else total
+
+
+def _divisors(g: DGLGraph) -> Tensor:
+    """In-degrees as a column; a node that receives nothing divides by 1."""
+    return g.in_degrees().clamp(min=1).float()[:, None]

@@ -1,0 +1,21 @@
+"""The baseline that ignores the edges: h_i' = act(W h_i + b)."""
+
+from torch import Tensor, nn
+
+from gnnviz.core.specs import ModelSpec
+from gnnviz.engine.graphs import Adjacency, receivers
+from gnnviz.engine.models.base import Layer, linear
+from gnnviz.engine.runtime import DGLGraph
+from gnnviz.engine.sparse import Rows
+
+
+class MLPLayer(Layer):
+    def __init__(self, spec: ModelSpec, in_width: int, out_width: int, last: bool) -> None:
+        super().__init__(spec, in_width, out_width, last)
+        self.linear = nn.Linear(in_width, out_width)
+
+    def convolve(self, g: DGLGraph, h: Rows) -> Tensor:
+        return linear(self.linear, receivers(g, h))
+
+    def convolve_fast(self, adjacency: Adjacency, h: Rows) -> Tensor:
+        return self.convolve(adjacency.g, h)

@@ -1,0 +1,36 @@
+"""GraphSAGE: h_i' = act(W_self h_i + W_neigh aggregate_j(h_j) + b)."""
+
+from torch import Tensor, nn
+
+from gnnviz.core.specs import ModelSpec
+from gnnviz.engine.graphs import Adjacency, edge_weights, receivers, weights_or_ones
+from gnnviz.engine.models.base import Layer, linear
+from gnnviz.engine.runtime import DGLGraph, dglnn
+from gnnviz.engine.sparse import Rows, dense
+
+_WIDEST_AGGREGATOR = 256
+
+
+class SAGELayer(Layer):
+    def __init__(self, spec: ModelSpec, in_width: int, out_width: int, last: bool) -> None:
+        super().__init__(spec, in_width, out_width, last)
+        self.aggregator = spec.aggregator
+        self.narrow = None
+        # Pool and LSTM hold width × width weights: millions, for a bag of words.
+        if spec.aggregator != "mean" and in_width > max(_WIDEST_AGGREGATOR, spec.hidden):
+            self.narrow, in_width = nn.Linear(in_width, spec.hidden, bias=False), spec.hidden
+        self.conv = dglnn.SAGEConv(in_width, out_width, spec.aggregator)
+
+    def convolve(self, g: DGLGraph, h: Rows) -> Tensor:
+        narrowed = dense(h) if self.narrow is None else linear(self.narrow, h)
+        return self.conv(g, narrowed, edge_weights(g))
+
+    def convolve_fast(self, adjacency: Adjacency, h: Rows) -> Tensor:
+        if self.aggregator != "mean":
+            return self.convolve(adjacency.g, h)
+        own = linear(self.conv.fc_self, receivers(adjacency.g, h))
+        return own.add_(adjacency.gather(_shares, h, self.conv.fc_neigh.weight.T))
+
+
+def _shares(g: DGLGraph) -> Tensor:
+    return weights_or_ones(g) / g.in_degrees()[g.edges()[1]]

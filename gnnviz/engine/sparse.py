@@ -1,0 +1,99 @@
+"""Sparse matrices that multiply tensors, with a gradient for the tensor."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor
+from torch.nn.functional import embedding_bag
+
+from gnnviz.core.arrays import Indices
+from gnnviz.core.errors import UserError
+
+MOST_DENSE_CELLS = 500_000_000
+
+
+class _Pattern:
+    """Where a CSR matrix's values lie."""
+
+    def __init__(self, matrix: csr_array) -> None:
+        self.shape: tuple[int, int] = matrix.shape
+        self.offsets = torch.tensor(matrix.indptr)
+        self.columns = torch.tensor(matrix.indices)
+
+    def holding(self, values: Tensor) -> csr_array:
+        return csr_array((values.numpy(), self.columns.numpy(), self.offsets.numpy()), self.shape)
+
+    @cached_property
+    def transposed(self) -> tuple[_Pattern, Tensor]:
+        """The transpose's pattern, and the position here of each of its values."""
+        positions = self.holding(torch.arange(len(self.columns))).T.tocsr()
+        return _Pattern(positions), torch.from_numpy(positions.data)
+
+
+class SparseMatrix:
+    def __init__(self, pattern: _Pattern, values: Tensor) -> None:
+        self._pattern, self.values, self.shape = pattern, values, pattern.shape
+
+    @classmethod
+    def of(cls, matrix: csr_array) -> SparseMatrix:
+        return cls(_Pattern(matrix), torch.from_numpy(matrix.data.astype(np.float32)))
+
+    def with_values(self, values: Tensor) -> SparseMatrix:
+        return SparseMatrix(self._pattern, values)
+
+    @cached_property
+    def transposed(self) -> SparseMatrix:
+        pattern, positions = self._pattern.transposed
+        return SparseMatrix(pattern, self.values.index_select(0, positions))
+
+    def __getitem__(self, rows: Indices) -> SparseMatrix:
+        return SparseMatrix.of(self._pattern.holding(self.values)[rows])
+
+    def __matmul__(self, right: Tensor) -> Tensor:
+        return _Product.apply(self, right)
+
+    def times(self, right: Tensor) -> Tensor:
+        # A weighted bag of embeddings is a CSR product, on torch's best-tuned CPU kernel.
+        return embedding_bag(
+            self._pattern.columns,
+            right.detach().contiguous(),
+            self._pattern.offsets,
+            mode="sum",
+            per_sample_weights=self.values,
+            include_last_offset=True,
+        )
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, left: SparseMatrix, right: Tensor) -> Tensor:
+        context.left = left
+        return left.times(right)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor]:
+        return None, context.left.transposed.times(gradients[0])
+
+
+Rows = Tensor | SparseMatrix
+"""A row for each node. Either kind can be multiplied by a weight matrix."""
+
+
+def dense(rows: Rows) -> Tensor:
+    if isinstance(rows, Tensor):
+        return rows
+    check_dense_size(*rows.shape)
+    return torch.from_numpy(rows._pattern.holding(rows.values).toarray())
+
+
+def check_dense_size(height: int, width: int) -> None:
+    if height * width > MOST_DENSE_CELLS:
+        raise UserError(
+            f"This needs {height:,} × {width:,} values written out in full, and the limit is "
+            f"{MOST_DENSE_CELLS:,}. Choose narrower features or layers, such as learnable features."
+        )
