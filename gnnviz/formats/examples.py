@@ -11,6 +11,7 @@ from gnnviz.core.dataset import Dataset
 from gnnviz.core.graph import Graph
 from gnnviz.core.resources import resource_path
 from gnnviz.formats.generators import Communities, Grid, ScaleFree, Tree
+from gnnviz.formats.motifs import motifs
 
 
 def karate() -> Dataset:
@@ -58,4 +59,5 @@ EXAMPLES: dict[str, Callable[[], Dataset]] = {
     "grid": lambda: Grid().build(),
     "tree": lambda: Tree().build(),
     "scale-free": lambda: ScaleFree().build(),
+    "motifs": motifs,
 }
