@@ -137,10 +137,23 @@ class SamplingSpec(Spec):
         return self.fanouts[min(hop, len(self.fanouts) - 1)]
 
 
+class SkipGramSpec(Spec):
+    """For `deepwalk`, which reads all of it, and `graph2vec`, which reads `negatives`."""
+
+    walk_length: int = Field(20, ge=2, le=200, title="Walk length", description="Nodes in a walk.")
+    window: int = Field(
+        5, ge=1, le=50, title="Window", description="Visits on each side that count as context."
+    )
+    negatives: int = Field(
+        3, ge=1, le=50, title="Negatives", description="Random contexts set against each true one."
+    )
+
+
 class TrainSpec(Spec):
     model: ModelSpec = Field(default_factory=ModelSpec)
     split: SplitSpec = Field(default_factory=SplitSpec)
     sampling: SamplingSpec = Field(default_factory=SamplingSpec)
+    skip_gram: SkipGramSpec = Field(default_factory=SkipGramSpec)
     label: str | None = None
     """The column of classes; the graph's own by default."""
     epochs: int = Field(
