@@ -1,0 +1,32 @@
+"""The largest input that gnnviz takes. Check a size before allocating for it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from gnnviz.core.errors import FileError, UserError
+
+
+@dataclass(frozen=True)
+class Limit:
+    most: int
+    unit: str
+
+    def check(self, count: int, subject: Path | str, remedy: str = "") -> None:
+        """Refuse `count` if it is too large. `subject` is a file, or words such as `One-hot`."""
+        if count <= self.most:
+            return
+        cause = f"would need {count:,} {self.unit}, and the limit is {self.most:,}. {remedy}"
+        if isinstance(subject, Path):
+            raise FileError(subject, f"it {cause}".strip())
+        raise UserError(f"{subject} {cause}".strip())
+
+
+NODES = Limit(50_000_000, "nodes")
+EDGES = Limit(200_000_000, "edge rows")
+FEATURE_CELLS = Limit(1_000_000_000, "cells")
+"""Of one dense matrix or table. A sparse matrix counts only what it stores."""
+COLUMNS = Limit(200_000, "columns")
+NESTING = Limit(64, "levels of nesting")
+UNPACKED_BYTES = Limit(8 * 2**30, "bytes once unpacked")
+DOCUMENT_BYTES = Limit(16 * 2**30, "bytes of arrays")
+DOCUMENT_JSON_BYTES = Limit(256 * 2**20, "bytes of JSON")

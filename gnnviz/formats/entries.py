@@ -1,0 +1,146 @@
+"""Files on disk, in folders and in archives, behind one interface."""
+
+from __future__ import annotations
+
+import io
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from importlib import import_module
+from pathlib import Path
+from typing import IO
+
+from gnnviz.core import limits
+from gnnviz.core.errors import FileError
+
+_COMPRESSORS = {b"\x1f\x8b\x08": "gzip", b"BZh91AY&SY": "bz2", b"\xfd7zXZ\0": "lzma"}
+_COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
+_CHUNK_BYTES = 1 << 24
+_KEPT_BYTES = 1 << 28
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    path: Path
+    """How messages name it. A member of an archive has no such file on disk."""
+    load: Callable[[], bytes]
+
+    @classmethod
+    def on_disk(cls, path: Path) -> Entry:
+        limits.UNPACKED_BYTES.check(path.stat().st_size, path)
+        return cls(path, path.read_bytes)
+
+    @property
+    def name(self) -> str:
+        """The file's name without the suffix of its compression."""
+        compressed = self.path.suffix.lower() in _COMPRESSED_SUFFIXES
+        return self.path.stem if compressed else self.path.name
+
+    @property
+    def stem(self) -> str:
+        return Path(self.name).stem
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.name).suffix.lower()
+
+    @cached_property
+    def data(self) -> bytes:
+        """The content, decompressed."""
+        stored = self.load()
+        for magic, module in _COMPRESSORS.items():
+            if stored.startswith(magic):
+                return _unpack(lambda: import_module(module).open(io.BytesIO(stored)), self.path)  # noqa: B023
+        return stored
+
+    def text(self, encoding: str | None = None) -> str:
+        return self.utf8(encoding).decode()
+
+    def utf8(self, encoding: str | None = None) -> bytes:
+        """The content as UTF-8 with line feeds, whatever it was saved as."""
+        data = self.data
+        if encoding or not data.isascii() or b"\0" in data[:2]:
+            data = _decode(data, encoding, self.path).replace("\ufeff", "").encode()
+        if b"\r" in data:
+            data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        return data
+
+
+def _decode(data: bytes, encoding: str | None, path: Path) -> str:
+    import chardet
+
+    encoding = encoding or chardet.detect(data, max_bytes=len(data))["encoding"]
+    if encoding is None:
+        raise FileError(path, "this is neither text nor a format that gnnviz reads.")
+    try:
+        return data.decode(encoding)
+    except LookupError:
+        raise FileError(path, f"there is no encoding named {encoding!r}.") from None
+    except UnicodeDecodeError as error:
+        cause = f"this is not {encoding} text. Name its encoding with --encoding."
+        raise FileError(path, cause, data.count(b"\n", 0, error.start) + 1) from None
+
+
+def _unpack(open_stream: Callable[[], IO[bytes]], path: Path) -> bytes:
+    """A stream states no size, so a long one is measured, keeping nothing, before it is read."""
+    with open_stream() as stream:
+        start = stream.read(_KEPT_BYTES)
+        if len(start) < _KEPT_BYTES:
+            return start
+        size = len(start)
+        del start
+        while chunk := stream.read(_CHUNK_BYTES):
+            size += len(chunk)
+            limits.UNPACKED_BYTES.check(size, path)
+        stream.seek(0)
+        return stream.read(size)
+
+
+def open_zip(entry: Entry) -> zipfile.ZipFile:
+    archive = zipfile.ZipFile(io.BytesIO(entry.data))
+    limits.UNPACKED_BYTES.check(sum(item.file_size for item in archive.infolist()), entry.path)
+    return archive
+
+
+def archive_entries(entry: Entry) -> list[Entry] | None:
+    """The files of a zip or tar archive; `None` for anything else."""
+    if entry.data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        archive = open_zip(entry)
+        loaders = {
+            item.filename: partial(_read_member, archive, item)
+            for item in archive.infolist()
+            if not item.is_dir()
+        }
+    elif entry.data[257:263] in (b"ustar\0", b"ustar "):
+        import tarfile
+
+        loaders = {
+            item.name: partial(_slice, entry.data, item.offset_data, item.size)
+            for item in tarfile.TarFile(fileobj=io.BytesIO(entry.data))
+            if item.isfile()
+        }
+    else:
+        return None
+    found = [Entry(entry.path / name, load) for name, load in loaders.items()]
+    return [member for member in found if not member.name.startswith(".")]
+
+
+def _read_member(archive: zipfile.ZipFile, item: zipfile.ZipInfo) -> bytes:
+    with archive.open(item) as stream:
+        return stream.read(item.file_size)
+
+
+def _slice(data: bytes, start: int, size: int) -> bytes:
+    return data[start : start + size]
+
+
+def folder_entries(folder: Path) -> list[Entry]:
+    """The files of a folder, or of the `raw` folder in which PyG keeps its downloads."""
+    raw = next((path for path in (folder / "raw", *folder.glob("*/raw")) if path.is_dir()), folder)
+    paths = sorted(path for path in raw.iterdir() if path.is_file() and path.name[0] != ".")
+    return [Entry(path, partial(_read_file, path)) for path in paths]
+
+
+def _read_file(path: Path) -> bytes:
+    return Entry.on_disk(path).load()

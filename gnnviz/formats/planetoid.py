@@ -1,0 +1,94 @@
+"""Planetoid folders (Cora, CiteSeer, PubMed), unpickled through an allow-list."""
+
+import io
+import pickle
+from collections import defaultdict
+from collections.abc import Mapping
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy._core.multiarray import _reconstruct  # type: ignore[attr-defined]
+from scipy import sparse
+
+from gnnviz.core import limits
+from gnnviz.core.arrays import Indices, texts
+from gnnviz.core.column import MISSING, Column
+from gnnviz.core.dataset import Dataset
+from gnnviz.core.errors import FileError
+from gnnviz.core.graph import MASK_COLUMNS, Graph
+from gnnviz.formats.entries import Entry
+from gnnviz.formats.reading import Reading
+
+PARTS = ("y", "tx", "ty", "allx", "ally", "graph", "test.index")
+_VALIDATION_NODES = 500
+_TITLES = {"cora": "Cora", "citeseer": "CiteSeer", "pubmed": "PubMed"}
+_ALLOWED = {
+    ("__builtin__", "list"): list,
+    ("collections", "defaultdict"): defaultdict,
+    ("numpy", "dtype"): np.dtype,
+    ("numpy", "ndarray"): np.ndarray,
+    ("numpy.core.multiarray", "_reconstruct"): _reconstruct,
+    ("scipy.sparse.csr", "csr_matrix"): sparse.csr_matrix,
+}
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(io.BytesIO(entry.data), encoding="latin1")
+        self._path = entry.path
+
+    def find_class(self, module: str, name: str) -> Any:
+        if (module, name) not in _ALLOWED:
+            cause = f"it would run {module}.{name}, which no Planetoid file needs."
+            raise FileError(self._path, cause)
+        return _ALLOWED[module, name]
+
+
+def read(name: str, parts: Mapping[str, Entry], reading: Reading) -> Dataset:
+    loaded = {part: _Unpickler(parts[part]).load() for part in PARTS if part != "test.index"}
+    tested = np.array(parts["test.index"].data.split(), dtype=np.int64)
+    known = np.concatenate([np.arange(len(loaded["ally"])), tested])
+    src, dst = _edges(loaded["graph"])
+    num_nodes = int(max(known.max(), src.max(initial=0), dst.max(initial=0))) + 1
+    limits.NODES.check(num_nodes, parts["graph"].path)
+
+    rows = sparse.vstack([_checked(loaded[part]) for part in ("allx", "tx")]).tocoo()
+    features = sparse.csr_array(
+        (rows.data, (known[rows.row], rows.col)), (num_nodes, rows.shape[1]), dtype=np.float32
+    )
+    one_hot = np.vstack([loaded["ally"], loaded["ty"]])
+    classes = np.full(num_nodes, MISSING, dtype=np.int32)
+    classes[known] = np.where(one_hot.any(axis=1), one_hot.argmax(axis=1), MISSING)
+
+    nodes, trained = np.arange(num_nodes), len(loaded["y"])
+    test = np.isin(nodes, tested)
+    validation = (nodes >= trained) & (nodes < trained + _VALIDATION_NODES) & ~test
+    masks = zip(MASK_COLUMNS, (nodes < trained, validation, test), strict=True)
+    graph = Graph.numbered(src, dst, num_nodes).with_data(
+        ndata={
+            "feat": Column(features),
+            "label": Column(classes, texts(range(one_hot.shape[1]))),
+            **{mask: Column(chosen) for mask, chosen in masks},
+        },
+        label="label",
+        features=("feat",),
+    )
+    return Dataset(_TITLES.get(name, name), graph)
+
+
+def _checked(matrix: Any) -> sparse.csr_array:
+    """Unpickling skips scipy's checks, and its kernels trust their indices."""
+    rebuilt = sparse.csr_array((matrix.data, matrix.indices, matrix.indptr), matrix.shape)
+    rebuilt.check_format()
+    return rebuilt
+
+
+def _edges(neighbours: Mapping[int, list[int]]) -> tuple[Indices, Indices]:
+    """Without the lists' repeats and loops, as PyG reads them."""
+    src = np.repeat(list(neighbours), [len(listed) for listed in neighbours.values()])
+    dst = np.fromiter(chain.from_iterable(neighbours.values()), dtype=np.int64)
+    pairs = np.unique(np.column_stack([src, dst])[src != dst], axis=0).astype(np.int64)
+    if pairs.min(initial=0) < 0:
+        raise ValueError("a node has a negative number")
+    return pairs[:, 0].copy(), pairs[:, 1].copy()
