@@ -13,6 +13,7 @@ import numpy as np
 from gnnviz.core.arrays import Array, Floats, Indices, Texts
 from gnnviz.core.graph import Graph
 from gnnviz.core.specs import TrainSpec
+from gnnviz.core.trace import Trace
 
 Outcome = Literal["running", "finished", "stopped", "diverged"]
 
@@ -56,6 +57,7 @@ class RunUpdate:
     train_seconds: float = 0.0
     """Of the whole run so far."""
     optimiser_state: Mapping[str, Array] = field(default_factory=dict)
+    traces: Mapping[int, Trace] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +86,8 @@ class Run:
     """At the last frame, so that continuing gives what one longer run would have."""
     recorded: bool = False
     """Made by the user's own loop: frames hold no weights, and `history` holds what was logged."""
+    traces: Mapping[int, Trace] = field(default_factory=dict)
+    """By epoch, for a recorded run, which has no weights to trace on demand."""
 
     @property
     def last_epoch(self) -> int:
@@ -142,6 +146,7 @@ class Run:
             explanation=update.explanation,
             train_seconds=update.train_seconds,
             optimiser_state=update.optimiser_state,
+            traces={**self.traces, **update.traces},
         )
         return grown.thinned()
 

@@ -1,0 +1,157 @@
+"""One value as a zip of JSON and `.npy` arrays."""
+
+import json
+import math
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tokenize import TokenError
+from typing import IO, Any, TypeVar
+
+import numpy as np
+from numpy.lib import format as npy
+from pydantic import ValidationError
+
+from gnnviz.core import limits
+from gnnviz.core.arrays import Array
+from gnnviz.core.errors import FileError, UserError
+from gnnviz.core.progress import Progress
+from gnnviz.formats.document_file.checks import require
+from gnnviz.formats.document_file.codec import Decoder, Encoder
+
+VERSION = 1
+_MANIFEST, _CONTENT = "gnnviz.json", "content.json"
+_CHUNK_BYTES = 1 << 22
+_JSON_BYTES = limits.Limit(2**30, "bytes of names and settings")
+_MALFORMED = (
+    ValueError,
+    TypeError,
+    LookupError,
+    OverflowError,
+    RuntimeError,
+    SyntaxError,
+    TokenError,
+)
+
+Value = TypeVar("Value")
+
+
+class _Stacks:
+    """Arrays of one dtype and shape share an entry: thousands of frames make only a few."""
+
+    def __init__(self) -> None:
+        self.stacks: list[list[Array]] = []
+        self._stack_of: dict[tuple[np.dtype[Any], tuple[int, ...]], int] = {}
+        self._addresses: dict[int, list[int]] = {}
+
+    def add(self, array: Array) -> list[int]:
+        if id(array) not in self._addresses:
+            number = self._stack_of.setdefault((array.dtype, array.shape), len(self.stacks))
+            if number == len(self.stacks):
+                self.stacks.append([])
+            self._addresses[id(array)] = [number, len(self.stacks[number])]
+            self.stacks[number].append(array)
+        return self._addresses[id(array)]
+
+
+def write_archive(stream: IO[bytes], value: object, progress: Progress) -> None:
+    arrays = _Stacks()
+    content = json.dumps(Encoder(arrays.add).encode(value), separators=(",", ":"))
+    total = sum(stack[0].nbytes * len(stack) for stack in arrays.stacks)
+    _check_size(total, len(content))
+    written = 0
+    with zipfile.ZipFile(stream, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps({"version": VERSION}))
+        archive.writestr(zipfile.ZipInfo(_CONTENT), content, zipfile.ZIP_DEFLATED, 1)
+        # Arrays are not compressed: weights and embeddings hardly shrink, and it is slow.
+        for number, stack in enumerate(arrays.stacks):
+            shape = (len(stack), *stack[0].shape)
+            header = {"descr": stack[0].dtype.str, "fortran_order": False, "shape": shape}
+            with archive.open(_entry(number), "w", force_zip64=True) as entry:
+                npy.write_array_header_1_0(entry, header)
+                for array in stack:
+                    progress.report("Saving", written / max(total, 1))
+                    written += entry.write(_bytes_of(np.ascontiguousarray(array)).data)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[IO[bytes]]:
+    """Opens a `.gnnviz` file, and words whatever goes wrong while it is read."""
+    remedy = "Copy it again, or open an earlier save."
+    try:
+        with path.open("rb") as stream:
+            yield stream
+    except UserError as error:
+        raise FileError(path, str(error)) from error
+    except OSError as error:
+        raise FileError(path, f"It could not be read: {error.strerror or error}.") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        cause = "It is cut short or damaged, or is not a .gnnviz file."
+        raise FileError(path, f"{cause} {remedy}") from error
+    except ValidationError as error:
+        setting = ".".join(map(str, error.errors()[0]["loc"]))
+        raise FileError(
+            path, f"It is damaged: the setting {setting} is invalid. {remedy}"
+        ) from error
+    except _MALFORMED as error:
+        raise FileError(path, f"It is damaged: {error}. {remedy}") from error
+
+
+def read_archive(stream: IO[bytes], declared: type[Value], progress: Progress) -> Value:
+    with zipfile.ZipFile(stream) as archive:
+        sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
+        require(_MANIFEST in sizes, f"it has no {_MANIFEST}")
+        array_bytes = sum(size for name, size in sizes.items() if name.endswith(".npy"))
+        _check_size(array_bytes, max(sizes[_MANIFEST], sizes.get(_CONTENT, 0)))
+        version = _read_json(archive, _MANIFEST)["version"]
+        if version > VERSION:
+            raise UserError(
+                f"It was saved by a newer gnnviz (file format {version}; this one reads up to "
+                f"{VERSION}). Upgrade gnnviz to open it."
+            )
+        stacks: dict[int, Array] = {}
+        arrays: dict[tuple[int, int], Array] = {}
+
+        def fetch(address: list[int]) -> Array:
+            number, index = address
+            if number not in stacks:
+                stacks[number] = _read_stack(archive, _entry(number), progress)
+            return arrays.setdefault((number, index), stacks[number][index, ...])
+
+        value: Value = Decoder(fetch).decode(_read_json(archive, _CONTENT), declared)
+        return value
+
+
+def _entry(number: int) -> str:
+    return f"arrays/{number}.npy"
+
+
+def _bytes_of(array: Array) -> Array:
+    return array.reshape(-1).view(np.uint8)
+
+
+def _check_size(array_bytes: int, json_bytes: int) -> None:
+    limits.UNPACKED_BYTES.check(array_bytes, "The document", "Keep fewer runs in one file.")
+    _JSON_BYTES.check(json_bytes, "The document")
+
+
+def _read_json(archive: zipfile.ZipFile, name: str) -> Any:
+    with archive.open(name) as entry:
+        return json.loads(entry.read(archive.getinfo(name).file_size))
+
+
+def _read_stack(archive: zipfile.ZipFile, name: str, progress: Progress) -> Array:
+    with archive.open(name) as entry:
+        require(npy.read_magic(entry) == (1, 0), f"{name} is not an array")
+        shape, fortran_order, dtype = npy.read_array_header_1_0(entry)
+        require(dtype.kind in "biuf" and not fortran_order, f"{name} does not hold plain numbers")
+        size = math.prod(shape) * dtype.itemsize
+        require(size == archive.getinfo(name).file_size - entry.tell(), f"{name} is the wrong size")
+        stack = np.empty(shape, dtype)
+        for start in range(0, size, _CHUNK_BYTES):
+            progress.report("Reading arrays", start / size)
+            chunk = _bytes_of(stack)[start : start + _CHUNK_BYTES]
+            chunk.data[:] = entry.read(len(chunk))
+        return stack.astype(dtype.newbyteorder("="), copy=False)

@@ -1,0 +1,173 @@
+"""Turns values into JSON plus arrays, and back under the control of their declared types.
+
+The file never names a class to build: the reader walks the annotations of the type that it was
+asked for, so a new dataclass field is stored and checked without a change here.
+"""
+
+import math
+import sys
+import types
+import typing
+from collections.abc import Callable, Mapping
+from dataclasses import fields, is_dataclass
+from functools import cache
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from gnnviz.core.arrays import Array
+from gnnviz.core.column import Column
+from gnnviz.core.graph import Graph
+from gnnviz.formats.document_file.checks import check, require
+
+_KINDS = {np.integer: "iu", np.floating: "f", np.bool_: "b", np.object_: "O"}
+
+
+class _Sparse:
+    """Stands for `csr_array` in annotations, so that a dense document loads without scipy."""
+
+
+class Encoder:
+    """`store` puts an array somewhere and returns its address."""
+
+    def __init__(self, store: Callable[[Array], list[int]]) -> None:
+        self._store = store
+        self._numbers: dict[object, int] = {}
+
+    def encode(self, value: Any) -> Any:
+        if isinstance(value, np.generic):
+            value = value.item()
+        if isinstance(value, float) and not math.isfinite(value):
+            return {"$float": str(value)}
+        if value is None or isinstance(value, str | int | float):
+            return value
+        if isinstance(value, np.ndarray):
+            is_text = value.dtype == object
+            return {"$texts": value.tolist()} if is_text else {"$array": self._store(value)}
+        if isinstance(value, tuple | list):
+            return [self.encode(item) for item in value]
+        if isinstance(value, Mapping):
+            return {"$items": [self.encode(pair) for pair in value.items()]}
+        if isinstance(value, BaseModel):
+            return {"$spec": value.model_dump(mode="json")}
+        if is_dataclass(value):
+            return self._record(value)
+        matrix = value.tocsr()
+        return {"$csr": self.encode((matrix.data, matrix.indices, matrix.indptr, matrix.shape))}
+
+    def _record(self, value: Any) -> dict[str, Any]:
+        record: dict[str, Any] = {"$type": type(value).__name__}
+        if (identity := _identity(value)) is not None:
+            if identity in self._numbers:
+                return record | {"$id": self._numbers[identity]}
+            record["$id"] = self._numbers[identity] = len(self._numbers)
+        return record | {name: self.encode(getattr(value, name)) for name in _fields(type(value))}
+
+
+class Decoder:
+    """`fetch` gives the array at an address. Anything amiss raises `ValueError` or the like."""
+
+    def __init__(self, fetch: Callable[[list[int]], Array]) -> None:
+        self._fetch = fetch
+        self._read: dict[tuple[type, int | None], Any] = {}
+
+    def decode(self, stored: Any, declared: Any) -> Any:
+        tag = _tag_of(stored)
+        options = _options(declared)
+        require(tag in options, "a value has the wrong type")
+        kind, arguments = options[tag]
+        match tag:
+            case "$array" | "$texts":
+                return self._array(stored, arguments)
+            case "$csr":
+                return self._sparse(stored[tag])
+            case "$items":
+                keys, values = arguments
+                return {self.decode(k, keys): self.decode(v, values) for k, v in stored[tag]}
+            case "$spec":
+                return kind.model_validate(stored[tag])
+            case "$float":
+                return float(stored[tag])
+            case "list":
+                each = arguments[:1] * len(stored) if ... in arguments else arguments
+                return tuple(self.decode(*pair) for pair in zip(stored, each, strict=True))
+        if isinstance(stored, dict):
+            return self._record(stored, kind)
+        require(kind is not Literal or stored in arguments, f"{stored!r} is not a known choice")
+        return stored
+
+    def _array(self, stored: dict[str, Any], kinds: str) -> Array:
+        if "$texts" in stored:
+            require(set(map(type, stored["$texts"])) <= {str}, "a name is not text")
+            return np.array(list(stored["$texts"]), dtype=object)
+        array = self._fetch(stored["$array"])
+        require(array.dtype.kind in kinds, f"an array cannot be of {array.dtype}")
+        return array
+
+    def _sparse(self, stored: Any) -> Any:
+        from scipy.sparse import csr_array
+
+        indices = np.ndarray[Any, np.dtype[np.integer[Any]]]
+        *parts, shape = self.decode(stored, tuple[Array, indices, indices, tuple[int, int]])
+        matrix = csr_array(tuple(parts), shape=shape)
+        matrix.check_format()
+        return matrix
+
+    def _record(self, stored: dict[str, Any], kind: type) -> Any:
+        key = (kind, stored.get("$id"))
+        if key in self._read:
+            return self._read[key]
+        declared = _fields(kind)
+        given = {name: value for name, value in stored.items() if not name.startswith("$")}
+        require(given.keys() <= declared.keys(), f"a {kind.__name__} has an unknown field")
+        record = kind(**{name: self.decode(value, declared[name]) for name, value in given.items()})
+        check(record)
+        if "$id" in stored:
+            self._read[key] = record
+        return record
+
+
+def _identity(record: object) -> object:
+    """What makes two records one, so that it is stored once; `None` for small plain values."""
+    if isinstance(record, Graph | Column):
+        return record.key
+    return id(record) if type(record).__eq__ is object.__eq__ else None
+
+
+def _tag_of(stored: Any) -> str:
+    if isinstance(stored, dict):
+        return str(stored["$type"] if "$type" in stored else next(iter(stored), ""))
+    return type(stored).__name__
+
+
+@cache
+def _fields(kind: Any) -> dict[str, Any]:
+    names = vars(sys.modules[kind.__module__]) | {"csr_array": _Sparse}
+    hints = typing.get_type_hints(kind, localns=names)
+    return {field.name: hints[field.name] for field in fields(kind) if field.init}
+
+
+@cache
+def _options(declared: Any) -> dict[str, tuple[Any, Any]]:
+    """The tags that may stand for a declared type, each with its class and type arguments."""
+    kind, arguments = typing.get_origin(declared) or declared, typing.get_args(declared)
+    if kind in (types.UnionType, typing.Union):
+        return {tag: option for member in arguments for tag, option in _options(member).items()}
+    if kind is np.ndarray:
+        (scalar,) = typing.get_args(arguments[1])
+        kinds = _KINDS.get(typing.get_origin(scalar) or scalar, "biufO")
+        tags = ["$texts"] * ("O" in kinds) + ["$array"] * (kinds != "O")
+        return dict.fromkeys(tags, (kind, kinds))
+    return dict.fromkeys(_tags(kind, arguments), (kind, arguments))
+
+
+def _tags(kind: Any, arguments: tuple[Any, ...]) -> list[str]:
+    if kind is Literal:
+        return [type(choice).__name__ for choice in arguments]
+    if issubclass(kind, BaseModel):
+        return ["$spec"]
+    if issubclass(kind, Mapping):
+        return ["$items"]
+    special = {_Sparse: ["$csr"], tuple: ["list"], float: ["float", "int", "$float"]}
+    return special.get(kind, [kind.__name__])

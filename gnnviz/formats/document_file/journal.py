@@ -1,0 +1,129 @@
+"""A recording that is still being written: a document, then an update for each epoch.
+
+A zip keeps its directory at its end, so it cannot grow safely. A journal is a row of whole zips,
+each after its length. A reader stops at one that is not all there, whether the writer is still
+busy or was killed. Closing turns the journal into an ordinary `.gnnviz` file.
+"""
+
+import io
+import os
+import struct
+import uuid
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from gnnviz.core.document import Document
+from gnnviz.core.progress import SILENT, Progress
+from gnnviz.core.run import Run, RunUpdate
+from gnnviz.formats.atomic import replacing
+from gnnviz.formats.document_file.archive import read_archive, write_archive
+from gnnviz.formats.document_file.checks import check
+
+_MAGIC = b"gnnviz recording"
+_TOKEN_BYTES = 16
+_LENGTH = struct.Struct("<Q")
+
+
+@dataclass(frozen=True)
+class Bookmark:
+    token: bytes
+    """Changes whenever the journal is written afresh."""
+    offset: int
+
+
+class JournalWriter:
+    """Starts a journal of a document that has one run, in the place of whatever is at `path`."""
+
+    def __init__(self, path: Path, document: Document) -> None:
+        with replacing(path) as scratch, scratch.open("wb") as stream:
+            stream.write(_MAGIC + uuid.uuid4().bytes)
+            stream.write(_segment(document))
+        self._stream = path.open("r+b", buffering=0)
+        self.size = self._stream.seek(0, os.SEEK_END)
+
+    def append(self, update: RunUpdate) -> None:
+        """Once this returns, the update outlives the process."""
+        unwritten = _segment(update)
+        while unwritten:
+            unwritten = unwritten[self._stream.write(unwritten) :]
+        self.size = self._stream.tell()
+
+    def read_back(self) -> Document:
+        """All that was written, even if the file has been moved or replaced since."""
+        with open(self._stream.fileno(), "rb", closefd=False) as stream:
+            return read_journal(stream)[0]
+
+    def close(self) -> None:
+        self._stream.close()
+
+
+def journal_token(stream: IO[bytes]) -> bytes | None:
+    """`None` where the file is not a journal."""
+    stream.seek(0)
+    return stream.read(_TOKEN_BYTES) if stream.read(len(_MAGIC)) == _MAGIC else None
+
+
+def read_journal(stream: IO[bytes], progress: Progress = SILENT) -> tuple[Document, Bookmark]:
+    token = journal_token(stream)
+    head = next(_segments(stream), None)
+    if token is None or head is None:
+        raise EOFError
+    document = read_archive(head, Document, progress)
+    (run,) = document.runs
+    run, bookmark = read_growth(stream, run, Bookmark(token, stream.tell()), progress)
+    return replace(document, runs=(run,)), bookmark
+
+
+def read_growth(
+    stream: IO[bytes], run: Run, bookmark: Bookmark, progress: Progress = SILENT
+) -> tuple[Run, Bookmark]:
+    """The run with every whole update that follows the bookmark."""
+    size = os.fstat(stream.fileno()).st_size
+    offset, updates = stream.seek(bookmark.offset), []
+    for segment in _segments(stream):
+        progress.report("Reading the recording", offset / size)
+        try:
+            updates.append(read_archive(segment, RunUpdate, SILENT))
+        except zipfile.BadZipFile:
+            # After a power cut, a file can end in space that was never filled.
+            if segment.getbuffer() and stream.tell() < size:
+                raise
+            break
+        offset = stream.tell()
+    if updates:
+        run = run.updated(_merged(updates))
+        check(run)
+    return run, replace(bookmark, offset=offset)
+
+
+def _segment(value: object) -> memoryview:
+    archive = io.BytesIO()
+    write_archive(archive, value, SILENT)
+    return memoryview(_LENGTH.pack(archive.tell()) + archive.getbuffer())
+
+
+def _segments(stream: IO[bytes]) -> Iterator[io.BytesIO]:
+    size = os.fstat(stream.fileno()).st_size
+    while stream.tell() + _LENGTH.size <= size:
+        (length,) = _LENGTH.unpack(stream.read(_LENGTH.size))
+        if stream.tell() + length > size:
+            return
+        yield io.BytesIO(stream.read(length))
+
+
+def _merged(updates: Sequence[RunUpdate]) -> RunUpdate:
+    metrics = dict.fromkeys(name for update in updates for name in update.history)
+    return replace(
+        updates[-1],
+        frames=tuple(frame for update in updates for frame in update.frames),
+        history={
+            name: np.concatenate([update.history.get(name, ()) for update in updates])
+            for name in metrics
+        },
+        traces={epoch: trace for update in updates for epoch, trace in update.traces.items()},
+    )
