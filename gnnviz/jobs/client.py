@@ -1,0 +1,148 @@
+"""Sends jobs to a worker process, and replaces the process when it dies or hangs."""
+
+import contextlib
+import subprocess
+import sys
+import threading
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from gnnviz.core.errors import Cancelled, UserError
+from gnnviz.core.graph import Graph
+from gnnviz.jobs.job import Job
+from gnnviz.jobs.protocol import (
+    Failed,
+    Hold,
+    Packet,
+    Reply,
+    Succeeded,
+    pack,
+    read_packet,
+    unpack,
+    write_packet,
+)
+from gnnviz.jobs.request import Request
+
+GRACE_SECONDS = 3.0
+"""How long a cancelled job may take to stop before its process is killed."""
+
+
+class Worker:
+    """Serves jobs in order from a thread of its own, so that no method here blocks."""
+
+    def __init__(self, warm_up: Request[Any] | None = None) -> None:
+        self._warm_up = warm_up
+        self._jobs: SimpleQueue[Job | None] = SimpleQueue()
+        self._process: subprocess.Popen[bytes] | None = None
+        self._held: dict[str, Graph] = {}
+        self._closed = False
+        self._starting = threading.Lock()
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
+
+    @property
+    def pid(self) -> int | None:
+        process = self._process
+        return None if process is None else process.pid
+
+    def submit(self, job: Job) -> None:
+        self._jobs.put(job)
+
+    def warm_up(self) -> None:
+        """Start the process before anything needs it."""
+        self._jobs.put(None)
+
+    def close(self) -> None:
+        with self._starting:
+            self._closed = True
+            self._kill()
+        self._jobs.put(None)
+        self._thread.join()
+
+    def _serve(self) -> None:
+        while not self._closed:
+            self._serve_one(self._jobs.get())
+        self._discard_process()
+
+    def _serve_one(self, job: Job | None) -> None:
+        outcome: Reply = Failed(Cancelled())
+        try:
+            self._ensure_process()
+            if job is not None and not job.cancelled:
+                outcome = self._converse(job)
+        except (EOFError, OSError):
+            self._discard_process()
+            outcome = Failed(
+                UserError("The background process stopped, perhaps for lack of memory. Try again.")
+            )
+        except Exception as error:
+            self._discard_process()
+            outcome = Failed(error)
+        if job is not None:
+            job.listener(outcome)
+
+    def _ensure_process(self) -> None:
+        if self._process is not None and self._process.poll() is None:
+            return
+        self._discard_process()
+        with self._starting:
+            if self._closed:
+                raise Cancelled
+            # -P keeps the current folder, which may hold anyone's Python files, off the path.
+            command = [sys.executable, "-P", "-m", "gnnviz.jobs.worker"]
+            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        if self._warm_up is not None:
+            # As a job that nobody can cancel, slow imports are never mistaken for a hang.
+            self._converse(Job(self._warm_up, lambda _: None))
+
+    def _converse(self, job: Job) -> Reply:
+        assert self._process is not None
+        sender = threading.Thread(target=self._send, args=(job, self._opening(job)), daemon=True)
+        sender.start()
+        try:
+            while True:
+                reply: Reply = unpack(read_packet(self._process.stdout), self._held)
+                if isinstance(reply, Succeeded | Failed):
+                    return reply
+                job.listener(reply)
+        finally:
+            job.controls.put(None)
+            sender.join()
+
+    def _opening(self, job: Job) -> list[Packet]:
+        """The request, after those of its graphs that the process does not hold yet."""
+        mentioned: dict[str, Graph] = {}
+
+        def hold(graph: Graph) -> bool:
+            mentioned[graph.key] = graph
+            return True
+
+        request = pack(job.request, hold)
+        if not mentioned:
+            return [request]
+        graphs = {key: None if key in self._held else graph for key, graph in mentioned.items()}
+        self._held = mentioned
+        return [pack(Hold(graphs)), request]
+
+    def _send(self, job: Job, opening: list[Packet]) -> None:
+        """Send the request, then its controls, until `None` marks the end of the job."""
+        assert self._process is not None and self._process.stdin is not None
+        try:
+            for packet in opening:
+                write_packet(self._process.stdin, packet)
+            while control := job.controls.get(timeout=GRACE_SECONDS if job.cancelled else None):
+                write_packet(self._process.stdin, pack(control))
+        except (Empty, OSError):
+            self._kill()
+
+    def _kill(self) -> None:
+        if (process := self._process) is not None:
+            process.kill()
+
+    def _discard_process(self) -> None:
+        if (process := self._process) is not None:
+            process.kill()
+            # Leaving its context closes the pipes, where a last flush may fail, and reaps it.
+            with contextlib.suppress(OSError), process:
+                pass
+        self._process, self._held = None, {}

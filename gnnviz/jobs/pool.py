@@ -1,0 +1,48 @@
+"""A place to run each lane of work."""
+
+import importlib
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from gnnviz.core.progress import Progress
+from gnnviz.jobs.client import Worker
+from gnnviz.jobs.job import Job
+from gnnviz.jobs.request import Lane, Request
+
+
+@dataclass(frozen=True)
+class Preload(Request[None]):
+    """Imports modules before they are needed."""
+
+    modules: tuple[str, ...]
+
+    def run(self, progress: Progress) -> None:
+        for module in self.modules:
+            importlib.import_module(module)
+
+
+class Pool:
+    """Processes start on first use, or on `warm_up`."""
+
+    def __init__(self) -> None:
+        engine = Preload(("gnnviz.engine.runtime",))
+        self.workers = {
+            Lane.FILES: Worker(),
+            Lane.TRAINING: Worker(engine),
+            Lane.INSPECTION: Worker(engine),
+        }
+        self._threads = ThreadPoolExecutor(4, thread_name_prefix="gnnviz")
+
+    def submit(self, job: Job) -> None:
+        if job.request.lane is Lane.THREAD:
+            self._threads.submit(job.execute)
+        else:
+            self.workers[job.request.lane].submit(job)
+
+    def warm_up(self, lane: Lane) -> None:
+        self.workers[lane].warm_up()
+
+    def close(self) -> None:
+        for worker in self.workers.values():
+            worker.close()
+        self._threads.shutdown(cancel_futures=True)
