@@ -1,0 +1,1 @@
+"""gnnviz and its peers, side by side: `python -m benchmarks`."""

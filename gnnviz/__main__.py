@@ -1,0 +1,5 @@
+"""`python -m gnnviz`."""
+
+from gnnviz.cli import main
+
+raise SystemExit(main())

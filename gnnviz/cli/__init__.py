@@ -1,0 +1,62 @@
+"""The command line. Each command's module loads only when it is run."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+_COMMANDS = {
+    "info": "Summarise a graph and check it for problems.",
+    "convert": "Write a graph in another format.",
+    "step": "Trace one forward pass, mailbox by mailbox.",
+    "train": "Train a model and report its accuracy.",
+    "export": "Draw a picture or an animation.",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    from gnnviz.core.errors import UserError
+
+    try:
+        _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+    except UserError as error:
+        print(error, file=sys.stderr)
+        return 1
+    except MemoryError:
+        print("There is not enough memory for this.", file=sys.stderr)
+        return 1
+    except BrokenPipeError:
+        # The reader has gone, as with `| head`; Python would complain again while exiting.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _dispatch(arguments: list[str]) -> None:
+    from cyclopts import App, CycloptsError, Parameter
+
+    from gnnviz.core.errors import UserError
+
+    app = App(
+        name="gnnviz",
+        help="A visual debugger for graph neural networks. With no command, opens the window.",
+        version=_version,
+        default_parameter=Parameter(negative_iterable=()),
+        result_action="return_value",
+    )
+    for name, summary in _COMMANDS.items():
+        app.command(f"gnnviz.cli.{name}:{name}", name=name, help=summary)
+    if not arguments or arguments[0] not in _COMMANDS:
+        from gnnviz.cli.window import window
+
+        app.default(window)
+    try:
+        app(arguments, exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        raise UserError(str(error)) from error
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("gnnviz")
