@@ -7,15 +7,7 @@ import numpy as np
 
 from gnnviz.core.arrays import Array, Floats, Indices, Mask
 from gnnviz.core.column import MISSING
-
-
-def log_softmax(logits: Floats) -> Floats:
-    shifted = (logits - logits.max(axis=-1, keepdims=True)).astype(np.float32, copy=False)
-    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True)))
-
-
-def softmax(logits: Floats) -> Floats:
-    return np.exp(log_softmax(logits))
+from gnnviz.core.run import Frame, Run
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +16,7 @@ class Predictions:
 
     logits: Floats
     labels: Indices
+    """May name a class beyond the logits, which is then never predicted."""
 
     @cached_property
     def classes(self) -> Indices:
@@ -40,22 +33,34 @@ class Predictions:
 
     @cached_property
     def confidence(self) -> Floats:
-        return np.exp(self._log_probability_of(self.classes))
+        return np.asarray(1 / np.exp(self._below_best).sum(axis=1))
 
     @cached_property
     def loss(self) -> Floats:
         """Cross-entropy; NaN without a label."""
-        return np.where(self.labels == MISSING, np.nan, -self._log_probability_of(self.labels))
+        width = self.logits.shape[1]
+        own = self._below_best[np.arange(len(self.labels)), self.labels.clip(0, width - 1)]
+        loss = np.where(self.labels < width, -own - np.log(self.confidence), np.inf)
+        return np.where(self.labels == MISSING, np.nan, loss)
 
-    def confusion(self, items: Indices) -> Indices:
+    def confusion(self, items: Indices, num_classes: int) -> Indices:
         """Counts of labelled `items`, with a row for each true class."""
-        count = self.logits.shape[1]
         known = items[self.labels[items] != MISSING]
-        cells = self.labels[known] * count + self.classes[known]
-        return np.bincount(cells, minlength=count * count).reshape(count, count)
+        cells = self.labels[known] * num_classes + self.classes[known]
+        return np.bincount(cells, minlength=num_classes**2).reshape(num_classes, num_classes)
 
-    def _log_probability_of(self, classes: Indices) -> Floats:
-        return np.asarray(log_softmax(self.logits)[np.arange(len(classes)), classes])
+    @property
+    def _below_best(self) -> Floats:
+        best = np.take_along_axis(self.logits, self.classes[:, None], axis=1)
+        return np.asarray(self.logits - best, dtype=np.float32)
+
+
+def predictions_of(run: Run, frame: Frame) -> Predictions | None:
+    """`None` where the run has no classes, or its last layer is not a score for each."""
+    classes = len(run.class_names)
+    if not frame.embeddings or not min(classes, 2) <= frame.embeddings[-1].shape[1] <= classes:
+        return None
+    return Predictions(frame.embeddings[-1], run.labels)
 
 
 @dataclass(frozen=True, eq=False)

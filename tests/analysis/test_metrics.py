@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from scipy.special import softmax
 from sklearn.metrics import confusion_matrix, log_loss
 
-from gnnviz.analysis.metrics import Predictions, by_degree, by_distance, nearest_items, softmax
+from gnnviz.analysis.metrics import Predictions, by_degree, by_distance, nearest_items
 
 
 def test_predictions_agree_with_scikit_learn_and_pass_over_unlabelled_items():
@@ -10,16 +11,22 @@ def test_predictions_agree_with_scikit_learn_and_pass_over_unlabelled_items():
     logits, labels = rng.normal(size=(60, 3)), rng.integers(-1, 3, 60)
     predictions, known = Predictions(logits, labels), labels >= 0
     expected = confusion_matrix(labels[known], logits.argmax(axis=1)[known])
-    assert np.array_equal(predictions.confusion(np.arange(60)), expected)
+    assert np.array_equal(predictions.confusion(np.arange(60), 3), expected)
     assert predictions.wrong.sum() == expected.sum() - np.trace(expected)
     assert np.nanmean(predictions.loss) == pytest.approx(
-        log_loss(labels[known], softmax(logits)[known]), 1e-5
+        log_loss(labels[known], softmax(logits, axis=1)[known]), 1e-5
     )
-    assert predictions.confidence == pytest.approx(softmax(logits).max(axis=1))
+    assert predictions.confidence == pytest.approx(softmax(logits, axis=1).max(axis=1))
 
 
 def test_huge_logits_stay_finite():
     assert Predictions(np.array([[1e30, 0.0]]), np.array([0])).loss == [0]
+
+
+def test_a_class_without_a_logit_is_wrong_at_infinite_loss():
+    predictions = Predictions(np.array([[1.0, 0.0]]), np.array([2]))
+    assert predictions.loss == [np.inf]
+    assert predictions.confusion(np.array([0]), 3)[2].tolist() == [1, 0, 0]
 
 
 def test_groups_by_degree_leave_out_empty_ranges():
