@@ -133,6 +133,11 @@ class Run:
         state = self.optimiser_state if epoch is None else {}
         return replace(self, frames=(replace(frame, embeddings=()),), optimiser_state=state)
 
+    def extended(self, epochs: int) -> Run:
+        """The run, due for that many more epochs."""
+        spec = self.spec.changed(epochs=self.last_epoch + epochs)
+        return replace(self, spec=spec, outcome="running", explanation="")
+
     def updated(self, update: RunUpdate) -> Run:
         history = {
             name: np.concatenate([self.history.get(name, ()), update.history.get(name, ())])

@@ -79,8 +79,9 @@ class Adjacency:
     changes, so that its round is computed once.
     """
 
-    def __init__(self, g: DGLGraph, constant: Rows | None = None) -> None:
-        self.g, self._constant = g, constant
+    def __init__(self, g: DGLGraph) -> None:
+        self.g = g
+        self.constant: Rows | None = None
         self._matrix: SparseMatrix | None = None
         self._gathered_constant: Tensor | None = None
 
@@ -90,7 +91,7 @@ class Adjacency:
         if not isinstance(h, Tensor):
             return matrix @ (h @ weight)
         width_in, width_out = weight.shape
-        if h is self._constant:
+        if h is self.constant:
             if self._gathered_constant is None:
                 self._gathered_constant = matrix @ h
             return self._gathered_constant @ weight

@@ -12,9 +12,7 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 from gnnviz.core.arrays import Indices
-from gnnviz.core.errors import UserError
-
-MOST_DENSE_CELLS = 500_000_000
+from gnnviz.core.limits import FEATURE_CELLS
 
 
 class _Pattern:
@@ -87,13 +85,10 @@ Rows = Tensor | SparseMatrix
 def dense(rows: Rows) -> Tensor:
     if isinstance(rows, Tensor):
         return rows
-    check_dense_size(*rows.shape)
+    height, width = rows.shape
+    FEATURE_CELLS.check(
+        height * width,
+        "Writing these sparse features out in full",
+        "Choose narrower features, such as learnable ones.",
+    )
     return torch.from_numpy(rows._pattern.holding(rows.values).toarray())
-
-
-def check_dense_size(height: int, width: int) -> None:
-    if height * width > MOST_DENSE_CELLS:
-        raise UserError(
-            f"This needs {height:,} × {width:,} values written out in full, and the limit is "
-            f"{MOST_DENSE_CELLS:,}. Choose narrower features or layers, such as learnable features."
-        )

@@ -1,0 +1,77 @@
+"""Which features a model reads, and what it must not read."""
+
+import numpy as np
+
+from gnnviz.core.errors import UserError
+from gnnviz.core.graph import MASK_COLUMNS, Graph
+from gnnviz.core.specs import MADE_FEATURES, ModelSpec, TrainSpec
+
+_ID_COLUMNS = {"id", "_id", "node", "node_id", "nodeid", "index", "name"}
+
+
+def feature_names(graph: Graph, spec: ModelSpec) -> tuple[str, ...]:
+    """The columns, as the graph spells them, and the `MADE_FEATURES` that the model reads."""
+    if spec.features:
+        return tuple(dict.fromkeys(_spelt(graph, name) for name in spec.features))
+    usable = (name for name in graph.features if name not in (graph.label, *MASK_COLUMNS))
+    return tuple(name for name in usable if not _is_identifier(graph, name)) or ("learnable",)
+
+
+def is_learnable(graph: Graph, name: str) -> bool:
+    return graph.ndata[name].learnable if name in graph.ndata else name == "learnable"
+
+
+def is_per_node(graph: Graph, name: str) -> bool:
+    """Whether the feature says only which node this is."""
+    return is_learnable(graph, name) or (name == "one-hot" and name not in graph.ndata)
+
+
+def newcomer_obstacle(graph: Graph, spec: ModelSpec) -> str | None:
+    """Why a model trained on this graph cannot predict a node that it never saw, if it cannot."""
+    for name in feature_names(graph, spec):
+        if is_per_node(graph, name):
+            kind = "Learnable" if is_learnable(graph, name) else "One-hot"
+            return (
+                f"{kind} features belong to the nodes seen in training, so the model has none for "
+                "any other node. Train on feature columns or on degree to predict new nodes."
+            )
+    return None
+
+
+def graph_for_training(graph: Graph, spec: TrainSpec) -> Graph:
+    """The graph with the spec's label, and no feature that gives the answer or the split away."""
+    label = graph.label
+    if spec.label is not None and graph.collection is None:
+        label = _column_name(graph, spec.label)
+    withheld = {label, *MASK_COLUMNS}
+    if spec.split.method == "column" and spec.split.column and graph.collection is None:
+        withheld.add(_column_name(graph, spec.split.column))
+    for name in spec.model.features:
+        if _spelt(graph, name) in withheld:
+            holds = "the classes to predict" if _spelt(graph, name) == label else "the split"
+            raise UserError(f"{name!r} holds {holds}, so it cannot be a feature. Choose others.")
+    features = tuple(name for name in graph.features if name not in withheld)
+    return graph.with_data(label=label, features=features)
+
+
+def _spelt(graph: Graph, name: str) -> str:
+    if name in MADE_FEATURES:
+        return name
+    try:
+        return _column_name(graph, name)
+    except UserError as error:
+        raise UserError(f"{error} Features can also be {', '.join(MADE_FEATURES)}.") from None
+
+
+def _column_name(graph: Graph, name: str) -> str:
+    column = graph.node_column(name)
+    if name in graph.ndata:
+        return name
+    return next(known for known in graph.ndata if graph.ndata[known] is column)
+
+
+def _is_identifier(graph: Graph, name: str) -> bool:
+    column = graph.ndata[name]
+    if column.is_vector or not (column.is_text or name.casefold() in _ID_COLUMNS):
+        return False
+    return len(np.unique(column.dense())) == len(column) > 1

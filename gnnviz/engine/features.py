@@ -1,0 +1,216 @@
+"""Turns ndata into the matrix that a model reads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array, hstack
+from torch import Tensor
+from torch.nn.functional import embedding
+
+from gnnviz.core.arrays import Indices
+from gnnviz.core.column import Column
+from gnnviz.core.errors import UserError
+from gnnviz.core.features import feature_names, is_learnable, newcomer_obstacle
+from gnnviz.core.graph import Graph
+from gnnviz.core.limits import FEATURE_CELLS
+from gnnviz.core.specs import WEIGHTLESS_MODELS, ModelSpec, Scaling
+from gnnviz.engine.scaling import Matrix, Scaler, is_mostly_zero
+from gnnviz.engine.sparse import Rows, SparseMatrix, dense
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """A row for each node: the fixed features, then the learnable ones."""
+
+    fixed: Rows | None
+    learnable: Tensor | None
+
+    def rows(self, nodes: Indices | None = None) -> Rows:
+        """Sparse where the features are. Only the chosen rows of `learnable` get a gradient."""
+        fixed, learnable = self.fixed, self.learnable
+        if nodes is not None:
+            index = torch.tensor(nodes)
+            if fixed is not None:
+                fixed = fixed.index_select(0, index) if isinstance(fixed, Tensor) else fixed[nodes]
+            learnable = None if learnable is None else embedding(index, learnable, sparse=True)
+        parts = [part for part in (fixed, learnable) if part is not None]
+        return parts[0] if len(parts) == 1 else torch.cat([dense(part) for part in parts], dim=1)
+
+    def dense(self, nodes: Indices | None = None) -> Tensor:
+        return dense(self.rows(nodes))
+
+
+class Encoder:
+    """Fitted on one graph, it encodes that graph and its edited versions alike.
+
+    Text becomes one-hot, and numbers are scaled by what `rows` (by default all nodes) hold.
+    """
+
+    def __init__(self, graph: Graph, spec: ModelSpec, rows: Indices | None = None) -> None:
+        self.graph, self._spec = graph, spec
+        names = feature_names(graph, spec)
+        self._learnable = {
+            name: graph.ndata[name].width if name in graph.ndata else spec.learnable_width
+            for name in names
+            if is_learnable(graph, name)
+        }
+        self._parts: list[_Numbers | _Categories | _Identity] = []
+        fixed = (name for name in names if name not in self._learnable)
+        # Columns of single numbers are scaled together: a bag of words may be a thousand of them.
+        for scalars, group in groupby(fixed, key=lambda name: _is_scalar(graph, name)):
+            for columns in [tuple(group)] if scalars else [(name,) for name in group]:
+                self._parts.append(self._fit(columns, rows))
+
+    def _fit(
+        self, names: tuple[str, ...], rows: Indices | None
+    ) -> _Numbers | _Categories | _Identity:
+        graph, column = self.graph, self.graph.ndata.get(names[0])
+        if column is None and names[0] == "one-hot":
+            return _Identity(self)
+        if column is not None and column.categories is not None:
+            return _Categories(names[0], column.categories.tolist())
+        values = _numbers(graph, names)
+        return _Numbers(names, values.shape[1], Scaler.fitted(values, _scaling(self._spec), rows))
+
+    @property
+    def width(self) -> int:
+        return sum(part.width for part in self._parts) + sum(self._learnable.values())
+
+    def column_names(self) -> list[str]:
+        """What each column of `Inputs` stands for."""
+        names = [name for part in self._parts for name in part.column_names()]
+        for name, width in self._learnable.items():
+            names += _indexed(name, width)
+        return names
+
+    def fixed(self, graph: Graph) -> Rows | None:
+        if not self._parts:
+            return None
+        values = _side_by_side([part.encode(graph) for part in self._parts])
+        if not isinstance(values, np.ndarray) and is_mostly_zero(values):
+            return SparseMatrix.of(values)
+        return torch.from_numpy(values if isinstance(values, np.ndarray) else values.toarray())
+
+    def initial_learnable(self) -> Tensor | None:
+        """Draws on torch's random numbers."""
+        graph, parts = self.graph, []
+        for name in self._learnable:
+            if name in graph.ndata:
+                parts.append(torch.from_numpy(Scaler(sparse=False)(_numbers(graph, (name,)))))
+            else:
+                cells = graph.num_nodes * self._spec.learnable_width
+                FEATURE_CELLS.check(cells, "Learnable features", "Make them narrower.")
+                parts.append(torch.randn(graph.num_nodes, self._spec.learnable_width))
+        return torch.cat(parts, dim=1) if parts else None
+
+    def original_nodes(self, graph: Graph) -> Indices:
+        """Where each node was in the fitted graph. Features that name a node need them all."""
+        original = graph.indices_in(self.graph)
+        if (original < 0).any():
+            raise UserError(newcomer_obstacle(self.graph, self._spec))
+        return original
+
+
+@dataclass(frozen=True, eq=False)
+class _Numbers:
+    names: tuple[str, ...]
+    width: int
+    scaler: Scaler
+
+    def encode(self, graph: Graph) -> Matrix:
+        values = _numbers(graph, self.names)
+        if values.shape[1] != self.width or any(_column(graph, n).is_text for n in self.names):
+            raise _changed(self.names[0])
+        return self.scaler(values)
+
+    def column_names(self) -> list[str]:
+        return list(self.names) if len(self.names) > 1 else _indexed(self.names[0], self.width)
+
+
+@dataclass(frozen=True, eq=False)
+class _Categories:
+    name: str
+    categories: list[str]
+
+    @property
+    def width(self) -> int:
+        return len(self.categories)
+
+    def encode(self, graph: Graph) -> Matrix:
+        column = _column(graph, self.name)
+        if column.categories is None:
+            raise _changed(self.name)
+        known = {category: code for code, category in enumerate(self.categories)}
+        # The extra entry is where a missing value's code, -1, lands.
+        codes = np.array([*(known.get(category, -1) for category in column.categories), -1])
+        return _one_hot(codes[column.dense()], self.width)
+
+    def column_names(self) -> list[str]:
+        return [f"{self.name} = {category}" for category in self.categories]
+
+
+@dataclass(frozen=True, eq=False)
+class _Identity:
+    encoder: Encoder
+
+    @property
+    def width(self) -> int:
+        return self.encoder.graph.num_nodes
+
+    def encode(self, graph: Graph) -> Matrix:
+        return _one_hot(self.encoder.original_nodes(graph), self.width)
+
+    def column_names(self) -> list[str]:
+        return [f"is node {name}" for name in self.encoder.graph.names]
+
+
+def _scaling(spec: ModelSpec) -> Scaling:
+    """Sums that people check by hand, and weights trained elsewhere, need the raw numbers."""
+    needs_raw = spec.kind in WEIGHTLESS_MODELS or spec.weights_file is not None
+    return "none" if spec.scaling == "auto" and needs_raw else spec.scaling
+
+
+def _is_scalar(graph: Graph, name: str) -> bool:
+    column = graph.ndata.get(name)
+    return column is not None and not (column.is_text or column.is_vector)
+
+
+def _column(graph: Graph, name: str) -> Column:
+    if name in graph.ndata:
+        return graph.ndata[name]
+    if name == "degree":
+        return Column(graph.messages.in_degrees)
+    raise _changed(name)
+
+
+def _numbers(graph: Graph, names: Iterable[str]) -> Matrix:
+    columns = [_column(graph, name) for name in names]
+    return _side_by_side([column.values.reshape(len(column), column.width) for column in columns])
+
+
+def _side_by_side(parts: list[Matrix]) -> Matrix:
+    if len(parts) == 1:
+        return parts[0]
+    if all(isinstance(part, np.ndarray) for part in parts):
+        return np.hstack(parts)
+    return hstack([csr_array(part) for part in parts], format="csr")
+
+
+def _one_hot(codes: Indices, width: int) -> csr_array:
+    present = codes >= 0
+    offsets = np.concatenate([[0], np.cumsum(present)])
+    ones = np.ones(offsets[-1], dtype=np.float32)
+    return csr_array((ones, codes[present], offsets), shape=(len(codes), width))
+
+
+def _indexed(name: str, width: int) -> list[str]:
+    return [name] if width == 1 else [f"{name}[{index}]" for index in range(width)]
+
+
+def _changed(name: str) -> UserError:
+    return UserError(f"The model was trained on a column {name!r} that has since changed. Retrain.")

@@ -1,0 +1,152 @@
+"""A model together with the graph and the features that it runs on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gnnviz.analysis.splits import Targets, label_column, visible_nodes
+from gnnviz.core.arrays import Array, Floats, Indices
+from gnnviz.core.errors import UserError
+from gnnviz.core.features import graph_for_training
+from gnnviz.core.graph import Graph
+from gnnviz.core.limits import FEATURE_CELLS
+from gnnviz.core.run import Run
+from gnnviz.core.specs import ModelSpec, TrainSpec
+from gnnviz.engine.chance import seeded
+from gnnviz.engine.features import Encoder, Inputs
+from gnnviz.engine.graphs import Adjacency, dgl_graph, message_weights
+from gnnviz.engine.models import build_model
+from gnnviz.engine.models.base import Model, Stack
+from gnnviz.engine.runtime import DGLGraph
+
+ModelBuilder = Callable[[ModelSpec, int, int], Model]
+
+LEARNABLE = "learnable_features"
+"""Their name among a frame's weights."""
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """`model(g, inputs.dense())` is its plain forward pass. It starts in evaluation mode."""
+
+    graph: Graph
+    spec: ModelSpec
+    model: Model
+    encoder: Encoder
+    learnable: Tensor | None
+
+    @cached_property
+    def g(self) -> DGLGraph:
+        weights = message_weights(self.graph, self.spec.edge_weight)
+        return dgl_graph(self.graph.messages, weights, self_loops=self.model.self_loops)
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return Inputs(self.encoder.fixed(self.graph), self.learnable)
+
+    @cached_property
+    def adjacency(self) -> Adjacency:
+        return Adjacency(self.g)
+
+    def on(self, graph: Graph) -> Network:
+        """The same weights on an edited graph, or on a part of this one."""
+        learnable = self.learnable
+        if learnable is not None:
+            learnable = learnable.detach()[self.encoder.original_nodes(graph)]
+        return replace(self, graph=graph, learnable=learnable)
+
+    def layer_outputs(self) -> list[Tensor]:
+        """By the fast route, where the model has one."""
+        if isinstance(self.model, Stack):
+            return self.model.layer_outputs(self.adjacency, self.inputs.rows())
+        with self.g.local_scope():
+            return self.model.layer_outputs(self.g, self.inputs.dense())
+
+    def embeddings(self) -> tuple[Floats, ...]:
+        self.model.eval()
+        with torch.no_grad():
+            return tuple(output.detach().numpy() for output in self.layer_outputs())
+
+    def parameters(self) -> dict[str, Tensor]:
+        trained = {name: part for name, part in self.model.named_parameters() if part.requires_grad}
+        return {**trained, **self._learnable_by_name()}
+
+    def weights(self) -> dict[str, Array]:
+        """A copy of the model's `state_dict`, and of the learnable features."""
+        state = {**self.model.state_dict(), **self._learnable_by_name()}
+        return {name: tensor.detach().numpy().copy() for name, tensor in state.items()}
+
+    def load(self, weights: Mapping[str, Array]) -> None:
+        state = {**self.model.state_dict(), **self._learnable_by_name()}
+        shapes = {name: tuple(tensor.shape) for name, tensor in state.items()}
+        if shapes != {name: array.shape for name, array in weights.items()}:
+            raise UserError("The run's weights no longer fit its model. Train it again.")
+        for name, tensor in state.items():
+            tensor.detach().copy_(torch.tensor(weights[name]))
+
+    def _learnable_by_name(self) -> dict[str, Tensor]:
+        return {} if self.learnable is None else {LEARNABLE: self.learnable}
+
+
+def build_network(
+    graph: Graph,
+    spec: ModelSpec,
+    seed: int = 0,
+    *,
+    outputs: int | None = None,
+    fitted_rows: Indices | None = None,
+    builder: ModelBuilder = build_model,
+) -> Network:
+    """An untrained network. By default it has an output for each of the graph's classes."""
+    if not graph.num_nodes:
+        raise UserError("The graph has no nodes. Add some first.")
+    FEATURE_CELLS.check(graph.num_nodes * spec.hidden, "A hidden layer", "Make it narrower.")
+    encoder = Encoder(graph, spec, fitted_rows)
+    FEATURE_CELLS.check(encoder.width * spec.hidden, "The first weights", "Use fewer features.")
+    with seeded(seed):
+        learnable = encoder.initial_learnable()
+        if learnable is not None:
+            learnable = nn.Parameter(learnable)
+        model = builder(spec, encoder.width, outputs or _class_count(graph))
+    return Network(graph, spec, model.eval(), encoder, learnable)
+
+
+def training_network(
+    graph: Graph, spec: TrainSpec, targets: Targets, builder: ModelBuilder = build_model
+) -> Network:
+    """The network that a run starts from. Its scaling sees no hidden node and no held-out graph."""
+    rows = None
+    if graph.collection is not None:
+        rows = np.flatnonzero(np.isin(graph.collection.member_of_node, targets.split.train))
+    elif spec.inductive:
+        rows = visible_nodes(graph, targets.split)
+    return build_network(
+        graph_for_training(graph, spec),
+        spec.model,
+        spec.seed,
+        outputs=targets.outputs,
+        fitted_rows=rows,
+        builder=builder,
+    )
+
+
+def restore_network(run: Run, builder: ModelBuilder = build_model) -> Network:
+    """The network at the run's last frame; `Run.checkpoint` chooses the frame."""
+    if not (run.frames and run.frames[-1].weights):
+        raise UserError("This run holds no weights, so its model cannot be run again.")
+    targets = Targets(run.labels, run.class_names, run.split)
+    network = training_network(run.graph, run.spec, targets, builder)
+    network.load(run.frames[-1].weights)
+    return network
+
+
+def _class_count(graph: Graph) -> int:
+    """At least 2, which is also a width that can be drawn as it is."""
+    column = label_column(graph, TrainSpec())
+    return 2 if column is None or column.is_vector else max(len(column.classes()[1]), 2)

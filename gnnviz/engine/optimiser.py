@@ -1,0 +1,85 @@
+"""Updates weights. torch's optimiser classes would cost a second to import its compiler."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.optim.adam import adam
+
+from gnnviz.core.arrays import Array
+from gnnviz.core.specs import TrainSpec
+
+_MOMENTUM = 0.9
+
+
+class Optimiser:
+    """Adam, AdamW or SGD, as in torch. A sparse gradient moves only the rows that it touches."""
+
+    def __init__(self, parameters: Mapping[str, Tensor], spec: TrainSpec) -> None:
+        self._parameters, self._spec = dict(parameters), spec
+        self._state: dict[str, Tensor] = {}
+        for name, parameter in parameters.items():
+            self._state[f"{name}.mean"] = torch.zeros_like(parameter)
+            self._state[f"{name}.square"] = torch.zeros_like(parameter)
+            self._state[f"{name}.steps"] = torch.zeros(())
+
+    def state(self) -> dict[str, Array]:
+        return {name: tensor.numpy().copy() for name, tensor in self._state.items()}
+
+    def load(self, state: Mapping[str, Array]) -> None:
+        """Take up an earlier `state`; without one that fits, the moments start from zero."""
+        if all(np.shape(state.get(name, [])) == own.shape for name, own in self._state.items()):
+            self._state = {name: torch.tensor(state[name]).float() for name in self._state}
+
+    def step(self, loss: Tensor, learning_rate: float) -> None:
+        gradients = torch.autograd.grad(loss, list(self._parameters.values()), allow_unused=True)
+        whole = []
+        for (name, parameter), gradient in zip(self._parameters.items(), gradients, strict=True):
+            if gradient is None:
+                continue
+            held = [parameter.detach(), self._state[f"{name}.mean"], self._state[f"{name}.square"]]
+            steps = self._state[f"{name}.steps"]
+            if gradient.is_sparse:
+                self._update_rows(held, gradient.coalesce(), steps, learning_rate)
+            else:
+                # The fused kernel walks memory, so a gradient must be laid out as its weights are.
+                if gradient.stride() != parameter.stride():
+                    gradient = torch.empty_like(parameter).copy_(gradient)
+                whole.append([*held, gradient, steps])
+        if whole:
+            self._update(whole, learning_rate)
+
+    def _update_rows(
+        self, held: list[Tensor], gradient: Tensor, steps: Tensor, rate: float
+    ) -> None:
+        rows = gradient.indices()[0]
+        parts = [tensor.index_select(0, rows) for tensor in held]
+        self._update([[*parts, gradient.values().contiguous(), steps]], rate)
+        for tensor, part in zip(held, parts, strict=True):
+            tensor.index_copy_(0, rows, part)
+
+    def _update(self, groups: list[list[Tensor]], rate: float) -> None:
+        weights, means, squares, gradients, steps = map(list, zip(*groups, strict=True))
+        decay = self._spec.weight_decay
+        if self._spec.optimiser == "sgd":
+            for weight, velocity, gradient in zip(weights, means, gradients, strict=True):
+                weight.sub_(rate * velocity.mul_(_MOMENTUM).add_(gradient + decay * weight))
+            return
+        adam(
+            weights,
+            gradients,
+            means,
+            squares,
+            [],
+            steps,
+            fused=True,
+            decoupled_weight_decay=self._spec.optimiser == "adamw",
+            amsgrad=False,
+            beta1=_MOMENTUM,
+            beta2=0.999,
+            lr=rate,
+            weight_decay=decay,
+            eps=1e-8,
+            maximize=False,
+        )

@@ -1,0 +1,28 @@
+"""The neighbours that a run sampled."""
+
+from dataclasses import dataclass
+
+from gnnviz.core.batch import Batch
+from gnnviz.core.graph import Graph
+from gnnviz.core.progress import Progress
+from gnnviz.core.specs import TrainSpec
+from gnnviz.jobs.request import Lane, Request
+
+
+@dataclass(frozen=True)
+class SampleBatch(Request[Batch]):
+    """Exactly the batch that training with `spec` draws. Epochs count from 1."""
+
+    lane = Lane.THREAD
+    graph: Graph
+    spec: TrainSpec
+    epoch: int = 1
+    index: int = 0
+
+    def run(self, progress: Progress) -> Batch:
+        from gnnviz.analysis.sampling import Sampler
+        from gnnviz.analysis.splits import TrainingView, targets_for
+
+        view = TrainingView.of(self.graph, self.spec, targets_for(self.graph, self.spec).split)
+        sampler = Sampler(view, self.spec)
+        return sampler.batch(self.epoch, self.index % sampler.batches).renumbered(view.nodes)

@@ -1,0 +1,69 @@
+"""Training as requests. While they run, they obey the commands of `core.steering`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from gnnviz.core.graph import Graph
+from gnnviz.core.presets import model_info
+from gnnviz.core.progress import SILENT, Progress
+from gnnviz.core.run import Run, RunUpdate
+from gnnviz.core.specs import TrainSpec
+from gnnviz.jobs.request import Lane, Request
+
+
+@dataclass(frozen=True)
+class Train(Request[None]):
+    """Publishes a `Run` without frames, then `RunUpdate`s; the last one carries the outcome."""
+
+    lane = Lane.TRAINING
+    graph: Graph
+    spec: TrainSpec
+    name: str = ""
+
+    def run(self, progress: Progress) -> None:
+        from gnnviz.engine.trainer import start_run
+
+        name = self.name or model_info(self.spec.model.kind).title
+        start_run(self.graph, self.spec, name, progress)
+
+
+@dataclass(frozen=True)
+class Continue(Request[None]):
+    """Takes `run.extended(epochs).checkpoint()`, and publishes `RunUpdate`s."""
+
+    lane = Lane.TRAINING
+    checkpoint: Run
+    learning_rate: float | None = None
+    """By default, that of the last epoch."""
+
+    def run(self, progress: Progress) -> None:
+        from gnnviz.engine.trainer import continue_run
+
+        continue_run(self.checkpoint, self.learning_rate, progress)
+
+
+class RunCollector(Progress):
+    """Gathers what training publishes into `run`, and passes the rest on."""
+
+    run: Run
+
+    def __init__(self, progress: Progress = SILENT, run: Run | None = None) -> None:
+        self._progress = progress
+        if run is not None:
+            self.run = run
+
+    def report(self, text: str, fraction: float | None = None) -> None:
+        self._progress.report(text, fraction)
+
+    def publish(self, partial: Run | RunUpdate) -> None:
+        self.run = partial if isinstance(partial, Run) else self.run.updated(partial)
+
+    def commands(self) -> list[Any]:
+        return self._progress.commands()
+
+
+def trained(graph: Graph, spec: TrainSpec, progress: Progress = SILENT) -> Run:
+    """Train in this process."""
+    collector = RunCollector(progress)
+    Train(graph, spec).run(collector)
+    return collector.run
