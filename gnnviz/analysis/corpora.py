@@ -30,6 +30,10 @@ class WalkCorpus:
     """DeepWalk (Perozzi et al., 2014). An epoch is one walk from each node."""
 
     def __init__(self, graph: Graph, spec: TrainSpec) -> None:
+        if graph.collection is not None:
+            raise UserError(
+                "DeepWalk embeds the nodes of one graph. Use graph2vec for a collection."
+            )
         if not graph.num_rows:
             raise UserError("DeepWalk needs edges to walk along, and this graph has none.")
         self.items, self.context_counts = graph.num_nodes, graph.messages.in_degrees
@@ -53,7 +57,10 @@ class SubtreeCorpus:
     """graph2vec (Narayanan et al., 2017). A graph's words are its nodes' labels in every round."""
 
     def __init__(self, graph: Graph, spec: TrainSpec) -> None:
-        assert graph.collection is not None
+        if graph.collection is None:
+            raise UserError(
+                "graph2vec embeds the graphs of a collection. Use deepwalk for one graph."
+            )
         first_labels = starting_labels(graph, spec.model.features)
         self.labels = relabel(graph.messages, first_labels, spec.model.layers)
         distinct = self.labels.max(axis=1) + 1

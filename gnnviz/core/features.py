@@ -14,7 +14,8 @@ def feature_names(graph: Graph, spec: ModelSpec) -> tuple[str, ...]:
     if spec.features:
         return tuple(dict.fromkeys(_spelt(graph, name) for name in spec.features))
     usable = (name for name in graph.features if name not in (graph.label, *MASK_COLUMNS))
-    return tuple(name for name in usable if not _is_identifier(graph, name)) or ("learnable",)
+    made = "learnable" if graph.collection is None else "degree"
+    return tuple(name for name in usable if not _is_identifier(graph, name)) or (made,)
 
 
 def is_learnable(graph: Graph, name: str) -> bool:

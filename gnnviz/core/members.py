@@ -5,19 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from gnnviz.core.arrays import Indices, concatenated_ranges
-from gnnviz.core.edges import Incidence, MessageEdges
+from gnnviz.core.edges import Edges, Incidence
 from gnnviz.core.graph import Graph
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class MemberBatch:
     """Members laid end to end and renumbered from 0, as by `dgl.batch`."""
 
     nodes: Indices
     """Where each node is in the whole collection."""
-    edges: MessageEdges
+    edges: Edges
+    edge_ids: Indices
+    """Where each edge is among the whole collection's message edges."""
     node_counts: Indices
-    edge_counts: Indices
 
 
 class Members:
@@ -37,11 +38,10 @@ class Members:
         offsets = self.collection.offsets
         return concatenated_ranges(offsets[members], offsets[members + 1])
 
-    def batch(self, members: Indices) -> Batch:
+    def batch(self, members: Indices) -> MemberBatch:
         node_counts, edge_counts = self.node_counts[members], self.edge_counts[members]
         first_nodes = np.cumsum(node_counts) - node_counts
         shift = np.repeat(first_nodes - self.collection.offsets[members], edge_counts)
         nodes, whole, ids = self.nodes_of(members), self.graph.messages, self._edges.of_all(members)
         src, dst = whole.src[ids] + shift, whole.dst[ids] + shift
-        edges = MessageEdges(src, dst, len(nodes), whole.rows[ids])
-        return Batch(nodes, edges, node_counts, edge_counts)
+        return MemberBatch(nodes, Edges(src, dst, len(nodes)), ids, node_counts)

@@ -14,6 +14,16 @@ Settings = Mapping[str, Any]
 
 LAYER_FIELDS = ("layers", "hidden", "dropout", "input_dropout", "activation", "residual")
 _CITATION: Settings = {"dropout": 0.5, "weight_decay": 5e-4, "epochs": 200, "learnable_width": 64}
+_GRAPHS: Settings = {
+    "layers": 3,
+    "hidden": 64,
+    "residual": True,
+    "readout": "mean",
+    "dropout": 0.3,
+    "batch_size": 64,
+    "learning_rate": 0.003,
+    "epochs": 150,
+}
 
 
 @dataclass(frozen=True)
@@ -39,34 +49,52 @@ MODELS: dict[str, ModelInfo] = {
         "The layer as a learner writes it: send W h, add up, divide by the degree.",
         for_nodes={},
         fields=(*LAYER_FIELDS, "normalise_last"),
+        for_graphs=_GRAPHS,
     ),
     "gcn": ModelInfo(
         "GCN",
         "Kipf and Welling's convolution: self-loops and symmetric normalisation.",
         for_nodes={**_CITATION, "hidden": 16},
+        for_graphs=_GRAPHS,
     ),
     "sage": ModelInfo(
         "GraphSAGE",
         "Weighs a node and the aggregate of its neighbours apart.",
         for_nodes={**_CITATION, "hidden": 64},
         fields=(*LAYER_FIELDS, "aggregator"),
+        for_graphs=_GRAPHS,
     ),
     "gat": ModelInfo(
         "GAT",
         "Learns how much attention each neighbour deserves, with several heads.",
         for_nodes={**_CITATION, "hidden": 8, "dropout": 0.6, "activation": "elu"},
         fields=(*LAYER_FIELDS, "heads"),
+        for_graphs={**_GRAPHS, "hidden": 16, "heads": 4, "activation": "elu"},
     ),
     "gin": ModelInfo(
         "GIN",
         "Adds up a node and its neighbours, then applies a small MLP.",
         for_nodes={**_CITATION, "hidden": 64},
         fields=(*LAYER_FIELDS, "batch_norm"),
+        for_graphs={**_GRAPHS, "batch_norm": True},
     ),
     "mlp": ModelInfo(
         "MLP",
         "The baseline that ignores the edges.",
         for_nodes={**_CITATION, "hidden": 64},
+        for_graphs=_GRAPHS,
+    ),
+    "deepwalk": ModelInfo(
+        "DeepWalk",
+        "Needs no labels or features: nodes that meet on random walks get similar vectors.",
+        for_nodes={"hidden": 128, "epochs": 15, "learning_rate": 0.01},
+        fields=("hidden",),
+    ),
+    "graph2vec": ModelInfo(
+        "graph2vec",
+        "Needs no labels: graphs that share rooted subtrees get similar vectors.",
+        for_graphs={"layers": 2, "hidden": 64, "epochs": 100, "learning_rate": 0.025},
+        fields=("layers", "hidden"),
     ),
 }
 

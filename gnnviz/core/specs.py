@@ -11,6 +11,8 @@ Scaling = Literal["auto", "none", "rows", "standardise"]
 SplitMethod = Literal["auto", "dataset", "fraction", "per-class", "column", "labelled", "folds"]
 
 WEIGHTLESS_MODELS = ("sum", "mean", "max")
+EMBEDDING_MODELS = ("deepwalk", "graph2vec")
+"""They learn a vector for each item directly, with no labels and no messages."""
 MADE_FEATURES = ("one-hot", "degree", "learnable")
 """Features that need no column."""
 

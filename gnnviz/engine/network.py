@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -21,11 +21,10 @@ from gnnviz.core.specs import ModelSpec, TrainSpec
 from gnnviz.engine.chance import seeded
 from gnnviz.engine.features import Encoder, Inputs
 from gnnviz.engine.graphs import Adjacency, dgl_graph, message_weights
-from gnnviz.engine.models import build_model
+from gnnviz.engine.models import build_graph_classifier, build_model
 from gnnviz.engine.models.base import Model, Stack
+from gnnviz.engine.models.graph_classifier import GraphClassifier
 from gnnviz.engine.runtime import DGLGraph
-
-ModelBuilder = Callable[[ModelSpec, int, int], Model]
 
 LEARNABLE = "learnable_features"
 """Their name among a frame's weights."""
@@ -44,6 +43,10 @@ class Network:
     @cached_property
     def g(self) -> DGLGraph:
         weights = message_weights(self.graph, self.spec.edge_weight)
+        if isinstance(self.model, GraphClassifier):
+            collection = self.graph.collection
+            offsets = [0, self.graph.num_nodes] if collection is None else collection.offsets
+            return self.model.batched(self.graph.messages, weights, np.diff(offsets))
         return dgl_graph(self.graph.messages, weights, self_loops=self.model.self_loops)
 
     @cached_property
@@ -101,7 +104,6 @@ def build_network(
     *,
     outputs: int | None = None,
     fitted_rows: Indices | None = None,
-    builder: ModelBuilder = build_model,
 ) -> Network:
     """An untrained network. By default it has an output for each of the graph's classes."""
     if not graph.num_nodes:
@@ -113,13 +115,12 @@ def build_network(
         learnable = encoder.initial_learnable()
         if learnable is not None:
             learnable = nn.Parameter(learnable)
-        model = builder(spec, encoder.width, outputs or _class_count(graph))
+        build = build_model if graph.collection is None else build_graph_classifier
+        model = build(spec, encoder.width, outputs or _class_count(graph))
     return Network(graph, spec, model.eval(), encoder, learnable)
 
 
-def training_network(
-    graph: Graph, spec: TrainSpec, targets: Targets, builder: ModelBuilder = build_model
-) -> Network:
+def training_network(graph: Graph, spec: TrainSpec, targets: Targets) -> Network:
     """The network that a run starts from. Its scaling sees no hidden node and no held-out graph."""
     rows = None
     if graph.collection is not None:
@@ -132,16 +133,15 @@ def training_network(
         spec.seed,
         outputs=targets.outputs,
         fitted_rows=rows,
-        builder=builder,
     )
 
 
-def restore_network(run: Run, builder: ModelBuilder = build_model) -> Network:
+def restore_network(run: Run) -> Network:
     """The network at the run's last frame; `Run.checkpoint` chooses the frame."""
     if not (run.frames and run.frames[-1].weights):
         raise UserError("This run holds no weights, so its model cannot be run again.")
     targets = Targets(run.labels, run.class_names, run.split)
-    network = training_network(run.graph, run.spec, targets, builder)
+    network = training_network(run.graph, run.spec, targets)
     network.load(run.frames[-1].weights)
     return network
 

@@ -13,4 +13,4 @@ def test_a_batch_is_its_members_end_to_end_in_mailbox_order():
         expected = [getattr(m.messages, end) + at for m, at in zip(members, firsts, strict=True)]
         assert getattr(batch.edges, end).tolist() == np.concatenate(expected).tolist()
     assert graph.names[batch.nodes].tolist() == [name for m in members for name in m.names]
-    assert batch.edge_counts.tolist() == [len(member.messages) for member in members]
+    assert batch.nodes[batch.edges.src].tolist() == graph.messages.src[batch.edge_ids].tolist()

@@ -3,9 +3,11 @@
 from gnnviz.core.errors import UserError
 from gnnviz.core.specs import ModelSpec
 from gnnviz.engine.models.base import Layer, Model, Stack
+from gnnviz.engine.models.custom import CustomLayer
 from gnnviz.engine.models.gat import GATLayer
 from gnnviz.engine.models.gcn import GCNLayer
 from gnnviz.engine.models.gin import GINLayer
+from gnnviz.engine.models.graph_classifier import GraphClassifier
 from gnnviz.engine.models.graphconv import GraphConvLayer
 from gnnviz.engine.models.mlp import MLPLayer
 from gnnviz.engine.models.sage import SAGELayer
@@ -17,6 +19,7 @@ LAYERS: dict[str, type[Layer]] = {
     "gat": GATLayer,
     "gin": GINLayer,
     "mlp": MLPLayer,
+    "custom": CustomLayer,
 }
 
 
@@ -31,3 +34,9 @@ def build_model(spec: ModelSpec, in_width: int, out_width: int) -> Model:
             f"Choose from {', '.join(LAYERS)}, or give file.py:factory."
         )
     return Stack(LAYERS[spec.kind], spec, in_width, out_width)
+
+
+def build_graph_classifier(spec: ModelSpec, in_width: int, classes: int) -> Model:
+    if spec.kind not in LAYERS:
+        raise UserError(f"A collection's graphs are classified by {', '.join(LAYERS)}. Choose one.")
+    return GraphClassifier(LAYERS[spec.kind], spec, in_width, classes)
