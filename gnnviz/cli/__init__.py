@@ -4,6 +4,9 @@ import os
 import sys
 from collections.abc import Sequence
 
+from gnnviz.core.display_advice import MISSING_LIBRARIES
+from gnnviz.core.errors import UserError
+
 _COMMANDS = {
     "info": "Summarise a graph and check it for problems.",
     "convert": "Write a graph in another format.",
@@ -14,12 +17,15 @@ _COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    from gnnviz.core.errors import UserError
-
     try:
         _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except UserError as error:
         print(error, file=sys.stderr)
+        return 1
+    except ImportError as error:
+        if "PySide6" not in (error.path or ""):
+            raise
+        print(f"{error}\n{MISSING_LIBRARIES}", file=sys.stderr)
         return 1
     except MemoryError:
         print("There is not enough memory for this.", file=sys.stderr)
@@ -34,8 +40,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _dispatch(arguments: list[str]) -> None:
     from cyclopts import App, CycloptsError, Parameter
-
-    from gnnviz.core.errors import UserError
 
     app = App(
         name="gnnviz",

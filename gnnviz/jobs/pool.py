@@ -25,7 +25,7 @@ class Pool:
     """Processes start on first use, or on `warm_up`."""
 
     def __init__(self) -> None:
-        engine = Preload(("gnnviz.engine.runtime",))
+        engine = Preload(("gnnviz.engine.trainer",))
         self.workers = {
             Lane.FILES: Worker(),
             Lane.TRAINING: Worker(engine),

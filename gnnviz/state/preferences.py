@@ -10,16 +10,17 @@ from gnnviz.scene.theme import Theme, load_theme
 
 ThemeChoice = Literal["system", "light", "dark"]
 _MOST_RECENT_FILES = 10
+_PRESENTATION_MAGNIFICATION = 1.5
 
 
 class Preferences(QObject):
     theme_changed = Signal()
-    recent_changed = Signal()
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.folder = folder
         """Holds the settings, the log and autosaved documents."""
+        self.presenting = False
         self._settings = QSettings(str(folder / "settings.ini"), QSettings.Format.IniFormat)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self.theme_changed)
 
@@ -44,6 +45,15 @@ class Preferences(QObject):
         self.theme_changed.emit()
 
     @property
+    def magnification(self) -> float:
+        """How much larger than usual text and pictures are."""
+        return _PRESENTATION_MAGNIFICATION if self.presenting else 1.0
+
+    def present(self, presenting: bool) -> None:
+        self.presenting = presenting
+        self.theme_changed.emit()
+
+    @property
     def recent_files(self) -> list[Path]:
         return [Path(name) for name in self.get("recent", [])]
 
@@ -55,4 +65,3 @@ class Preferences(QObject):
     def remember_file(self, path: Path) -> None:
         paths = dict.fromkeys([path.resolve(), *self.recent_files])
         self.set("recent", [str(known) for known in paths][:_MOST_RECENT_FILES])
-        self.recent_changed.emit()

@@ -7,6 +7,7 @@ from gnnviz.state.navigation import Navigation
 from gnnviz.state.notices import Notices
 from gnnviz.state.picture import Picture
 from gnnviz.state.preferences import Preferences
+from gnnviz.state.runs import Runs
 from gnnviz.state.selection import Selection
 from gnnviz.state.tasks import Tasks
 
@@ -23,4 +24,5 @@ class Session:
         self.tasks = Tasks(pool, self.notices)
         self.navigation = Navigation()
         self.picture = Picture(self.document, preferences)
+        self.runs = Runs(self.document)
         self.layouts = Layouts(self.document, self.tasks)

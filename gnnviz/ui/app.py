@@ -1,21 +1,32 @@
 """Wires the state, the window, the modes and the commands together."""
 
+import gc
+from functools import partial
 from importlib import import_module
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QByteArray, QObject, QTimer
 
 from gnnviz.core.arrays import Floats
+from gnnviz.core.document import Document
+from gnnviz.formats.examples import karate
 from gnnviz.jobs.pool import Pool
+from gnnviz.jobs.request import Lane
 from gnnviz.state.navigation import ModeName
+from gnnviz.state.notices import Notice
+from gnnviz.state.playhead import Playhead
 from gnnviz.state.preferences import Preferences
 from gnnviz.state.session import Session
+from gnnviz.ui import shell_commands
 from gnnviz.ui.canvas.graph_canvas import GraphCanvas
 from gnnviz.ui.files.autosave import Autosave
 from gnnviz.ui.files.saving import Saver
+from gnnviz.ui.help import help_commands
 from gnnviz.ui.menus import Menus
 from gnnviz.ui.mode import Mode
 from gnnviz.ui.notice_stack import NoticeStack
+from gnnviz.ui.presentation import Presentation
 from gnnviz.ui.top_bar import TopBar
+from gnnviz.ui.widgets.commands import Command
 from gnnviz.ui.widgets.style import apply_theme
 from gnnviz.ui.window import Window
 
@@ -29,14 +40,17 @@ class App(QObject):
         self.window = Window(
             TopBar(session.document, session.navigation, session.tasks), self.canvas
         )
+        self.setParent(self.window)
         self.menus = Menus(self.window, session.navigation, session.notices)
         self.notices = NoticeStack(self.window.centre, session.notices, session.navigation)
         self.saver = Saver(session, self.window)
         self.autosave = Autosave(session, self.window)
+        self.presentation = Presentation(self.window, preferences, session.notices)
         self._modes: dict[ModeName, Mode] = {}
         self._shown: Mode | None = None
-        self.menus.add(self.saver.commands)
+        self._add_commands()
         self._connect()
+        self.window.restoreGeometry(preferences.get("window", QByteArray()))
         session.navigation.mode = mode
         self._show_mode()
 
@@ -49,6 +63,56 @@ class App(QObject):
             self.menus.add(mode.commands)
         return self._modes[name]
 
+    def welcome(self) -> None:
+        self.session.document.open(Document.of(karate()))
+        text = "Zachary's karate club split in two. Can a GNN tell who went where?"
+        hint = Notice(text, "hint", "Press Space to train", self.play, "explore")
+        self.session.notices.show("welcome", hint)
+
+    def finish_starting(self) -> None:
+        """What can wait until the window has been drawn."""
+        self.session.tasks.pool.warm_up(Lane.TRAINING)
+        QTimer.singleShot(1500, self, partial(self.session.tasks.pool.warm_up, Lane.INSPECTION))
+        QTimer.singleShot(0, self, partial(self.mode, "train"))
+        QTimer.singleShot(200, self, partial(self.mode, "step"))
+        # What exists by now lives as long as the window, so collections need not visit it.
+        QTimer.singleShot(400, self, gc.freeze)
+        self.autosave.offer_recovery()
+
+    def play(self) -> None:
+        self.session.notices.clear("welcome")
+        if self._playhead() is None:
+            self.session.navigation.go("train")
+        if playhead := self._playhead():
+            playhead.toggle()
+
+    def close(self) -> None:
+        self._leave_mode()
+        self.session.tasks.close()
+        self.autosave.close()
+        if not self.session.preferences.presenting:
+            self.session.preferences.set("window", self.window.saveGeometry())
+
+    def _add_commands(self) -> None:
+        session = self.session
+        self.menus.add(
+            [
+                *shell_commands.document_commands(session.document, session.navigation),
+                *shell_commands.mode_commands(session.document, session.navigation),
+                *shell_commands.theme_commands(session.preferences),
+                *shell_commands.transport_commands(self._playhead, self.play),
+                *self.saver.commands,
+                *self.presentation.commands,
+                *help_commands(self.window, session.preferences.folder),
+                Command("Quit", self.window.close, "File", 90, "Ctrl+Q"),
+                Command("Select nothing", self._escape, "Edit", 40, "Esc"),
+                Command("Fit the graph", self.canvas.fit, "View", 20, "Ctrl+0"),
+                Command("Zoom in", partial(self.canvas.zoom, 1.5), "View", 20, "Ctrl++; Ctrl+="),
+                Command("Zoom out", partial(self.canvas.zoom, 1 / 1.5), "View", 20, "Ctrl+-"),
+            ]
+        )
+        self.window.top_bar.export.setMenu(self.menus.menu("File/Export", 40))
+
     def _connect(self) -> None:
         session, document = self.session, self.session.document
         document.may_discard = self.window.may_close = self.saver.may_discard
@@ -58,40 +122,52 @@ class App(QObject):
         session.layouts.placed.connect(self.canvas.fit)
         session.navigation.mode_changed.connect(self._show_mode)
         session.preferences.theme_changed.connect(self._apply_theme)
-        for signal in (
-            document.changed,
-            session.selection.changed,
-            session.navigation.mode_changed,
-        ):
+        for signal in (document.changed, session.selection.changed, session.runs.switched):
             signal.connect(self.menus.refresh)
         self.canvas.nodes_dragged.connect(document.preview_positions)
         self.canvas.nodes_dropped.connect(self._drop_nodes)
         self.window.closed.connect(self.close)
 
-    def close(self) -> None:
-        if self._shown is not None and self._shown.playhead is not None:
-            self._shown.playhead.pause()
-        self.session.tasks.close()
-        self.autosave.close()
+    def _playhead(self) -> Playhead | None:
+        return None if self._shown is None else self._shown.playhead
 
-    def _show_mode(self) -> None:
-        if (leaving := self._shown) is not None:
+    def _leave_mode(self) -> None:
+        leaving, self._shown = self._shown, None
+        if leaving is not None:
             leaving.active = False
             if leaving.playhead is not None:
                 leaving.playhead.pause()
             leaving.deactivate()
-        self._shown = mode = self.mode(self.session.navigation.mode)
+
+    def _show_mode(self) -> None:
+        self._leave_mode()
+        mode = self.mode(self.session.navigation.mode)
         self.window.show_mode(mode)
-        mode.active = True
+        self.canvas.movable = True
+        self.canvas.setFocus()
+        self._shown, mode.active = mode, True
         mode.activate()
         self._draw()
+        self.menus.refresh()
 
     def _draw(self) -> None:
         if self._shown is not None:
             self.canvas.set_scene(self._shown.adapt(self.session.picture.scene))
 
     def _opened(self) -> None:
-        QTimer.singleShot(0, self, self.canvas.fit)
+        self.canvas.fit()
+        QTimer.singleShot(0, self, self._choose_mode)
+
+    def _choose_mode(self) -> None:
+        navigation = self.session.navigation
+        if navigation.mode == "gallery" and self.session.document.whole.collection is None:
+            navigation.go("explore")
+
+    def _escape(self) -> None:
+        if self.session.preferences.presenting:
+            self.presentation.show(False)
+        else:
+            self.session.selection.clear()
 
     def _drop_nodes(self, positions: Floats) -> None:
         self.session.document.edit("Move", positions=positions)
@@ -102,4 +178,5 @@ class App(QObject):
         self.window.setWindowModified(document.modified)
 
     def _apply_theme(self) -> None:
-        apply_theme(self.session.preferences.theme)
+        preferences = self.session.preferences
+        apply_theme(preferences.theme, preferences.magnification)

@@ -25,7 +25,8 @@ _CONFIRMATION_MS = 4000
 
 class NoticeCard(QFrame):
     def __init__(self, key: str, notice: Notice, notices: Notices, parent: QWidget) -> None:
-        super().__init__(parent, objectName="card")
+        super().__init__(parent)
+        self.setObjectName("card")
         self.key, self.notice, self._notices = key, notice, notices
         self.setProperty("level", notice.level)
         mark = QLabel(pixmap=icon(*_LOOKS[notice.level]).pixmap(16, 16))

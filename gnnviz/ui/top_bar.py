@@ -9,6 +9,7 @@ from gnnviz.state.navigation import Navigation
 from gnnviz.state.tasks import Task, Tasks
 from gnnviz.ui.widgets.controls import Segmented, button, icon_button
 from gnnviz.ui.widgets.layout import STRETCH, column, framed, row
+from gnnviz.ui.widgets.properties import configured
 from gnnviz.ui.widgets.style import LARGE, MEDIUM, SMALL
 from gnnviz.ui.widgets.text import ElidedLabel
 
@@ -29,7 +30,7 @@ class Activity(QWidget):
         super().__init__()
         self._tasks = tasks
         self.text = ElidedLabel(role="muted")
-        self.bar = QProgressBar(textVisible=False, accessibleName="Progress")
+        self.bar = configured(QProgressBar(textVisible=False), accessibleName="Progress")
         self.cancel = icon_button("close-circle-outline", "Cancel", self._cancel, size=16)
         self.setLayout(row(column(self.text, self.bar, spacing=2), self.cancel, spacing=SMALL))
         self.setMaximumWidth(240)
@@ -61,7 +62,8 @@ class Activity(QWidget):
 
 class TopBar(QFrame):
     def __init__(self, document: DocumentState, navigation: Navigation, tasks: Tasks) -> None:
-        super().__init__(objectName="topBar")
+        super().__init__()
+        self.setObjectName("topBar")
         self._document, self._navigation = document, navigation
         self.name = ElidedLabel(role="title")
         self.summary = ElidedLabel(role="muted")
@@ -71,9 +73,9 @@ class TopBar(QFrame):
         self.modes.chosen.connect(navigation.go)
         self.activity = Activity(tasks)
         self.open = button("Open", tip="Open a file or an example, or draw your own graph")
-        self.open.setProperty("menu", True)
+        self.open.setProperty("opensMenu", True)
         self.export = button("Export", tip="Export a picture, an animation or data")
-        self.export.setProperty("menu", True)
+        self.export.setProperty("opensMenu", True)
         actions = row(STRETCH, self.activity, self.open, self.export)
         actions.setStretchFactor(self.activity, 100)
         # Equal, stretching sides keep the modes centred whatever the name's length.

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFrame, QSlider, QWidget
 from gnnviz.state.playhead import Playhead
 from gnnviz.ui.widgets.controls import Choice, icon_button
 from gnnviz.ui.widgets.layout import row
+from gnnviz.ui.widgets.properties import configured
 from gnnviz.ui.widgets.style import LARGE, SMALL, icon
 from gnnviz.ui.widgets.text import Label
 
@@ -15,7 +16,8 @@ _SLIDER_TICKS_A_STOP = 100
 
 class TransportBar(QFrame):
     def __init__(self) -> None:
-        super().__init__(objectName="transportBar")
+        super().__init__()
+        self.setObjectName("transportBar")
         self.playhead = Playhead()
         self.reset = icon_button("skip-backward", "Reset (Home)", lambda: self.playhead.reset())
         self.back = icon_button("step-backward", "Back (←)", lambda: self.playhead.back())
@@ -23,7 +25,7 @@ class TransportBar(QFrame):
             "play-circle", "Play (Space)", lambda: self.playhead.toggle(), size=34
         )
         self.step = icon_button("step-forward", "Step (→)", lambda: self.playhead.step())
-        self.slider = QSlider(Qt.Orientation.Horizontal, accessibleName="Scrubber")
+        self.slider = configured(QSlider(Qt.Orientation.Horizontal), accessibleName="Scrubber")
         self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.slider.setSingleStep(_SLIDER_TICKS_A_STOP // 4)
         self.slider.setPageStep(_SLIDER_TICKS_A_STOP)

@@ -37,7 +37,8 @@ class Window(QMainWindow):
     closed = Signal()
 
     def __init__(self, top_bar: TopBar, canvas: QWidget) -> None:
-        super().__init__(acceptDrops=True)
+        super().__init__()
+        self.setAcceptDrops(True)
         self.may_close: Callable[[], bool] = lambda: True
         self.top_bar, self.transport = top_bar, TransportBar()
         self.settings, self.inspector, self._header, self._stage = Slot(), Slot(), Slot(), Slot()

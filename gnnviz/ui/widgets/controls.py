@@ -8,6 +8,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QButtonGroup, QComboBox, QFrame, QPushButton, QToolButton
 
 from gnnviz.ui.widgets.layout import row
+from gnnviz.ui.widgets.properties import configured
 from gnnviz.ui.widgets.style import icon
 from gnnviz.ui.widgets.text import menu_text, plain_tooltip
 
@@ -23,8 +24,8 @@ def button(
     role: Literal["plain", "primary", "link"] = "plain",
     icon_name: str = "",
 ) -> QPushButton:
-    made = QPushButton(menu_text(text), toolTip=plain_tooltip(tip), autoDefault=False)
-    made.setProperty("role", role)
+    made = QPushButton(menu_text(text), autoDefault=False)
+    configured(made, toolTip=plain_tooltip(tip), role=role)
     # A clicked button that kept the focus would take Space away from Play.
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if icon_name:
@@ -39,7 +40,7 @@ def icon_button(
     icon_name: str, name: str, run: Callable[[], object] | None = None, *, size: int = 18
 ) -> QToolButton:
     """`name` is its tooltip and its accessible name."""
-    made = QToolButton(icon=icon(icon_name), toolTip=name, accessibleName=name)
+    made = configured(QToolButton(), icon=icon(icon_name), toolTip=name, accessibleName=name)
     made.setIconSize(QSize(size, size))
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if run is not None:
@@ -53,7 +54,8 @@ class Choice(QComboBox):
     chosen = Signal(object)
 
     def __init__(self, options: Options = (), *, tip: str = "") -> None:
-        super().__init__(toolTip=plain_tooltip(tip))
+        super().__init__()
+        self.setToolTip(plain_tooltip(tip))
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(4)
         self.setMaxVisibleItems(20)
@@ -91,7 +93,8 @@ class Segmented(QFrame):
     chosen = Signal(object)
 
     def __init__(self, options: Options) -> None:
-        super().__init__(objectName="segmented")
+        super().__init__()
+        self.setObjectName("segmented")
         self.buttons = {value: button(text) for value, text in options}
         self._group = QButtonGroup(self)
         for option in self.buttons.values():

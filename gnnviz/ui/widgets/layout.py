@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from gnnviz.ui.widgets.properties import configured
 from gnnviz.ui.widgets.style import HUGE, LARGE, MEDIUM, icon
 
 STRETCH = None
@@ -47,7 +48,7 @@ def form(*rows: tuple[str, QWidget | QLayout]) -> QFormLayout:
 
 def framed(layout: QLayout, name: str = "") -> QFrame:
     """A widget around a layout; the stylesheet knows `card` and `modeHeader`."""
-    frame = QFrame(objectName=name)
+    frame = configured(QFrame(), objectName=name)
     frame.setLayout(layout)
     return frame
 
@@ -70,8 +71,9 @@ class Section(QWidget):
 
     def __init__(self, title: str, *items: Item, folded: bool = False) -> None:
         super().__init__()
-        self.heading = QPushButton(title, checkable=True, checked=not folded)
-        self.heading.setProperty("role", "section")
+        self.heading = configured(
+            QPushButton(title), checkable=True, checked=not folded, role="section"
+        )
         self.heading.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.body = column(*items)
         self._content = framed(self.body)

@@ -19,7 +19,8 @@ class NumberBox(QDoubleSpinBox):
     """Shows 0.01 as `0.01`, and takes `5e-4` or `0,01`. `valueChanged` waits for Enter."""
 
     def __init__(self, low: float, high: float, *, whole: bool = False) -> None:
-        super().__init__(keyboardTracking=False)
+        super().__init__()
+        self.setKeyboardTracking(False)
         self.setDecimals(0 if whole else _DECIMALS)
         self.setRange(low, high)
         self.setMinimumWidth(56)
@@ -35,7 +36,7 @@ class NumberBox(QDoubleSpinBox):
     def valueFromText(self, text: str) -> float:
         return float(text.replace(",", ".") if self.decimals() else text.replace(",", ""))
 
-    def validate(self, text: str, position: int) -> object:
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
         try:
             acceptable = self.minimum() <= self.valueFromText(text) <= self.maximum()
         except ValueError:

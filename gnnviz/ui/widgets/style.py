@@ -38,7 +38,8 @@ def icon(name: str, colour: str = "text") -> QIcon:
     return made
 
 
-def apply_theme(theme: Theme, text_pixels: int = TEXT_PIXELS) -> None:
+def apply_theme(theme: Theme, magnification: float = 1.0) -> None:
+    text_pixels = round(TEXT_PIXELS * magnification)
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     colours = {name: value for name, value in asdict(theme).items() if str(value).startswith("#")}

@@ -1,0 +1,49 @@
+"""The log, unexpected exceptions, and the Help menu."""
+
+import logging
+import sys
+from importlib.metadata import version
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from gnnviz.state.notices import Notices, logger
+from gnnviz.ui.widgets.commands import Command
+
+_LOG_NAME = "gnnviz.log"
+
+
+def report_unexpected_errors(notices: Notices, folder: Path) -> logging.Handler:
+    """From now on an exception in a slot is logged and shown, and the window carries on."""
+    folder.mkdir(parents=True, exist_ok=True)
+    log = RotatingFileHandler(
+        folder / _LOG_NAME, maxBytes=1_000_000, backupCount=1, encoding="utf-8", delay=True
+    )
+    log.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    logger.addHandler(log)
+    sys.excepthook = lambda _kind, error, _trace: notices.report(error)
+    return log
+
+
+def help_commands(window: QWidget, folder: Path) -> list[Command]:
+    log = folder / _LOG_NAME
+    return [
+        Command(
+            "Open log",
+            lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(log)),
+            "Help",
+            why_not=lambda: None if log.exists() else "Nothing has gone wrong, so there is no log.",
+        ),
+        Command("About gnnviz", lambda: _show_about(window), "Help"),
+    ]
+
+
+def _show_about(window: QWidget) -> None:
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("dgl", "torch", "pyqtgraph"))
+    text = (
+        f"gnnviz {version('gnnviz')}\nA visual debugger for graph neural networks.\n\n{libraries}"
+    )
+    QMessageBox.about(window, "About gnnviz", text)
