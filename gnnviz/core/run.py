@@ -11,6 +11,7 @@ from typing import Literal
 import numpy as np
 
 from gnnviz.core.arrays import Array, Floats, Indices, Texts
+from gnnviz.core.errors import UserError
 from gnnviz.core.graph import Graph
 from gnnviz.core.specs import TrainSpec
 from gnnviz.core.trace import Trace
@@ -115,10 +116,26 @@ class Run:
             return None
         return float(values[self.best_epoch])
 
+    def fits(self, graph: Graph) -> bool:
+        """Whether that is the graph that it was trained on, perhaps with ndata columns added."""
+        if graph == self.graph:
+            return True
+        if not self.graph.ndata.keys() < graph.ndata.keys():
+            return False
+        ndata = {name: graph.ndata[name] for name in self.graph.ndata}
+        roles = {graph.label, *graph.features} <= {None, *ndata}
+        return roles and graph.with_data(ndata=ndata) == self.graph
+
     def frame_at(self, epoch: float) -> Frame:
         """The latest frame that is no later than `epoch`, or else the first."""
         following = bisect_right(self.frames, epoch, key=lambda frame: frame.epoch)
         return self.frames[max(following - 1, 0)]
+
+    def traced_epoch(self, epoch: float) -> int:
+        """The nearest epoch of which a recorded run holds a trace."""
+        if not self.traces:
+            raise UserError("This recording holds no traces. Record it again with some.")
+        return min(self.traces, key=lambda traced: abs(traced - epoch))
 
     def probabilities(self, logits: Floats) -> Floats:
         """The softmax of the last axis, with a column for every class."""

@@ -37,7 +37,7 @@ class Runs(QObject):
     @property
     def stale(self) -> bool:
         """Whether the current run was trained on another graph than the document's."""
-        return self.current is not None and self.current.graph != self._document.whole
+        return self.current is not None and not self.current.fits(self._document.whole)
 
     def find(self, run_id: str | None) -> Run | None:
         return next((run for run in self.all if run.id == run_id), None)
