@@ -1,10 +1,19 @@
 """A picture of nodes and edges. The graph, the embedding and thumbnails are all one of these."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal, Protocol
 
-from gnnviz.core.arrays import NO_INDICES, Floats, Indices, Mask, Texts
+from gnnviz.core.arrays import NO_INDICES, Floats, Indices, Mask
 from gnnviz.scene.theme import Colours, Theme
+
+Bounds = tuple[float, float, float, float]
+"""Least x, least y, greatest x, greatest y."""
+
+
+class Labels(Protocol):
+    """Each node's text: an array of strings, or anything that makes them on demand."""
+
+    def __getitem__(self, node: int, /) -> Any: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +60,7 @@ class Backdrop:
     """An image behind the nodes, such as decision regions. Row 0 is at the lowest y."""
 
     pixels: Colours
-    bounds: tuple[float, float, float, float]
-    """Least x, least y, greatest x, greatest y."""
+    bounds: Bounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +74,7 @@ class GraphScene:
     src: Indices = field(default_factory=lambda: NO_INDICES)
     dst: Indices = field(default_factory=lambda: NO_INDICES)
     directed: bool = False
-    labels: Texts | None = None
+    labels: Labels | None = None
     sizes: Floats | None = None
     """Factors on the radius that the painter chooses for the zoom."""
     rings: Colours | None = None
@@ -88,3 +96,7 @@ class GraphScene:
     hovered_node: int | None = None
     legends: tuple[Legend, ...] = ()
     caption: str = ""
+    axes: tuple[str, str] | None = None
+    """The titles of x and y, where the coordinates mean something."""
+    bounds: Bounds | None = None
+    """What a fitted view shows, where that must hold still while the nodes move."""

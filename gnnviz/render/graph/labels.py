@@ -1,0 +1,130 @@
+"""Names and notes: inside a disc where they fit, beside it where there is room, else not at all."""
+
+import numpy as np
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QPainter
+
+from gnnviz.core.arrays import Floats, Indices
+from gnnviz.render.graph.shot import Shot
+from gnnviz.render.style import (
+    CENTRE,
+    SMALL_TEXT,
+    draw_card,
+    draw_text,
+    elided,
+    ink_on,
+    qcolour,
+    text_width,
+)
+
+_SMALLEST_TEXT, _LARGEST_TEXT, _WIDEST_LABEL = 8, 15, 140.0
+_LABELLED_RADIUS = 4.0
+"""Nodes smaller than this are labelled only while selected."""
+_PIXELS_PER_LABEL = 5000
+_MOST_CANDIDATES = 250
+_LINE, _GAP = 15.0, 3.0
+
+
+def draw_inner_label(painter: QPainter, shot: Shot, node: int, fill: QColor) -> None:
+    if size := _inner_size(shot, node):
+        x, y = shot.pixels[node].tolist()
+        box = QRectF(x - 50, y - 10, 100, 20)
+        draw_text(painter, box, _label(shot, node), ink_on(fill), size, bold=True, align=CENTRE)
+
+
+def paint_outer_text(painter: QPainter, shot: Shot, covered: QRectF) -> None:
+    """Notes first, then the labels of the most important nodes; none overlaps another."""
+    scene, theme = shot.scene, shot.scene.theme
+    if scene.labels is None and not scene.notes:
+        return
+    space = _Space(shot, covered)
+    noted = shot.nodes[np.isin(shot.nodes, list(scene.notes))] if scene.notes else shot.nodes[:0]
+    for node in _by_importance(shot, noted).tolist():
+        text = elided(scene.notes[node], _WIDEST_LABEL, SMALL_TEXT, True)
+        width = text_width(text, SMALL_TEXT, True) + 12
+        if box := space.claim(node, width, _LINE + 3, over_nodes=True):
+            draw_card(painter, box, theme.raised, theme.faint, box.height() / 2)
+            draw_text(painter, box, text, theme.text, SMALL_TEXT, bold=True, align=CENTRE)
+    room = shot.camera.rect.width() * shot.camera.rect.height() / _PIXELS_PER_LABEL
+    for node in _label_candidates(shot).tolist():
+        text = elided(_label(shot, node), _WIDEST_LABEL, SMALL_TEXT)
+        if room <= 0 or not text or _inner_size(shot, node):
+            continue
+        if box := space.claim(
+            node, text_width(text, SMALL_TEXT) + 4, _LINE, over_nodes=space.is_bare
+        ):
+            draw_card(painter, box, qcolour(theme.canvas, 0.78), radius=4)
+            draw_text(painter, box, text, theme.text, SMALL_TEXT, align=CENTRE)
+            room -= 1
+
+
+class _Space:
+    """The boxes that are taken, as rows of left, top, right and bottom."""
+
+    def __init__(self, shot: Shot, covered: QRectF) -> None:
+        self._shot = shot
+        self._texts = np.array([covered.getCoords()], dtype=float)
+        nodes = shot.nodes if shot.nodes_are_detailed else shot.nodes[:0]
+        centres, reach = shot.pixels[nodes], 0.85 * shot.radii[nodes, None]
+        self._discs = np.hstack([centres - reach, centres + reach])
+
+    @property
+    def is_bare(self) -> bool:
+        """The first few texts are the most important, and may cover other nodes."""
+        return len(self._texts) <= 4
+
+    def claim(self, node: int, width: float, height: float, *, over_nodes: bool) -> QRectF | None:
+        """A free box right of, left of, below or above a node."""
+        reach = self._shot.radii[node] + _GAP
+        across, down = reach + width / 2, reach + height / 2
+        centres = self._shot.pixels[node] + [(across, 0), (-across, 0), (0, down), (0, -down)]
+        half = np.array([width, height]) / 2
+        boxes = np.hstack([centres - half, centres + half])
+        view = np.array(self._shot.camera.rect.getCoords())
+        free = (boxes[:, :2] >= view[:2]).all(axis=1) & (boxes[:, 2:] <= view[2:]).all(axis=1)
+        free &= _overlaps(boxes, self._texts) == 0
+        costs = np.where(free, _overlaps(boxes, self._discs), np.inf)
+        best = costs.argmin()
+        if not free[best] or (costs[best] and not over_nodes):
+            return None
+        self._texts = np.vstack([self._texts, boxes[best]])
+        return QRectF(boxes[best, 0], boxes[best, 1], width, height)
+
+
+def _overlaps(boxes: Floats, others: Floats) -> Indices:
+    left, top, right, bottom = boxes.T[..., None]
+    crossing = (left < others[:, 2]) & (right > others[:, 0])
+    return np.asarray((crossing & (top < others[:, 3]) & (bottom > others[:, 1])).sum(axis=1))
+
+
+def _label(shot: Shot, node: int) -> str:
+    return "" if shot.scene.labels is None else str(shot.scene.labels[node])
+
+
+def _inner_size(shot: Shot, node: int) -> int:
+    """The text size at which a node's label fits in its disc; 0 where it does not."""
+    radius, text = float(shot.radii[node]), _label(shot, node)
+    if radius < 6 or not shot.has_short_labels or not 0 < len(text) <= 6:
+        return 0
+    room = radius * (1.65 if shot.scene.rings is None else 1.4)
+    size = min(max(round(radius * 0.92), _SMALLEST_TEXT), _LARGEST_TEXT)
+    size = min(size, int(room * 10 / max(text_width(text, 10, True), 1.0) + 0.4))
+    return size if size >= _SMALLEST_TEXT else 0
+
+
+def _label_candidates(shot: Shot) -> Indices:
+    scene, nodes = shot.scene, shot.nodes
+    if scene.labels is None:
+        return nodes[:0]
+    if not shot.nodes_are_detailed or shot.radius < _LABELLED_RADIUS:
+        few = len(scene.selected_nodes) <= 10
+        return scene.selected_nodes if few else nodes[:0]
+    return _by_importance(shot, nodes if scene.dimmed is None else nodes[~scene.dimmed[nodes]])
+
+
+def _by_importance(shot: Shot, nodes: Indices) -> Indices:
+    """Selected, then large, then well connected."""
+    ends = np.sort(np.concatenate([shot.router.src, shot.router.dst]))
+    degrees = np.searchsorted(ends, nodes, "right") - np.searchsorted(ends, nodes)
+    unselected = ~np.isin(nodes, shot.scene.selected_nodes)
+    return nodes[np.lexsort((-degrees, -shot.radii[nodes], unselected))[:_MOST_CANDIDATES]]

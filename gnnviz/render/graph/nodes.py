@@ -1,0 +1,92 @@
+"""Discs with their rings, badges and halos."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QPainter
+
+from gnnviz.core.arrays import Array, Floats, Indices
+from gnnviz.render.graph.labels import draw_inner_label
+from gnnviz.render.graph.shot import DETAILED_NODES, DETAILED_ROWS, Shot
+from gnnviz.render.style import pen, qcolour
+from gnnviz.scene.theme import Colours
+
+DIMMED_OPACITY = 0.2
+RING_SHARE = 0.26
+"""Of a node's radius."""
+
+
+def paint_nodes(painter: QPainter, shot: Shot) -> None:
+    scene, nodes = shot.scene, shot.nodes
+    if not shot.nodes_are_detailed:
+        from gnnviz.render.graph.raster import paint_node_discs
+
+        paint_node_discs(painter, shot)
+        return
+    selected = np.isin(nodes, scene.selected_nodes)
+    prominent = True if scene.dimmed is None else ~scene.dimmed[nodes]
+    order = np.lexsort((-shot.radii[nodes], 2 * selected + prominent))
+    for node, is_selected in zip(nodes[order].tolist(), selected[order].tolist(), strict=True):
+        if is_selected:
+            paint_halo(painter, shot, node, scene.theme.accent)
+        paint_node(painter, shot, node)
+
+
+def paint_node(painter: QPainter, shot: Shot, node: int) -> None:
+    scene, radius = shot.scene, float(shot.radii[node])
+    centre, fill = QPointF(*shot.pixels[node].tolist()), qcolour(scene.fills[node])
+    paper = qcolour(scene.theme.canvas)
+    opacity = painter.opacity()
+    if scene.dimmed is not None and scene.dimmed[node]:
+        painter.setOpacity(opacity * DIMMED_OPACITY)
+    painter.setPen(Qt.PenStyle.NoPen)
+    # A rim in the canvas's colour keeps each disc of a pile distinct.
+    _disc(painter, centre, radius + min(radius / 5, 1.0), paper)
+    if scene.rings is not None and scene.rings[node, 3]:
+        _disc(painter, centre, radius, qcolour(scene.rings[node]))
+        if radius > 6:
+            _disc(painter, centre, radius * (1 - RING_SHARE) + 0.9, paper)
+        _disc(painter, centre, radius * (1 - RING_SHARE), fill)
+    else:
+        _disc(painter, centre, radius, fill)
+    if scene.badges is not None and scene.badges[node]:
+        corner, size = centre + QPointF(radius, -radius) * 0.74, max(radius * 0.26, 1.3)
+        _disc(painter, corner, size * 1.4, paper)
+        _disc(painter, corner, size, qcolour(scene.theme.text))
+    draw_inner_label(painter, shot, node, fill)
+    painter.setOpacity(opacity)
+
+
+def paint_halo(painter: QPainter, shot: Shot, node: int, colour: str) -> None:
+    radius = float(shot.radii[node]) + 3.2
+    painter.setPen(pen(colour, 2.0))
+    painter.setBrush(qcolour(shot.scene.theme.canvas))
+    painter.drawEllipse(QPointF(*shot.pixels[node].tolist()), radius, radius)
+
+
+def paint_few_selected(painter: QPainter, shot: Shot, nodes: Indices) -> None:
+    """Over the rasteriser's discs, where a small selection would be easy to miss."""
+    if len(nodes) <= DETAILED_NODES // 10:
+        for node in nodes.tolist():
+            paint_halo(painter, shot, node, shot.scene.theme.accent)
+            paint_node(painter, shot, node)
+
+
+def paint_dots(painter: QPainter, shot: Shot, points: Array, radii: Floats, fills: Colours) -> None:
+    """Plain discs at complex points."""
+    if len(points) > 3 * DETAILED_ROWS * shot.detail:
+        from gnnviz.render.graph.raster import paint_plain_discs
+
+        paint_plain_discs(painter, shot, points, radii, fills)
+        return
+    painter.setPen(Qt.PenStyle.NoPen)
+    paper = qcolour(shot.scene.theme.canvas)
+    for point, radius, fill in zip(points.tolist(), radii.tolist(), fills.tolist(), strict=True):
+        if radius > 2.5:
+            paper.setAlpha(fill[3])
+            _disc(painter, QPointF(point.real, point.imag), radius + 1, paper)
+        _disc(painter, QPointF(point.real, point.imag), radius, QColor(*fill))
+
+
+def _disc(painter: QPainter, centre: QPointF, radius: float, colour: QColor) -> None:
+    painter.setBrush(colour)
+    painter.drawEllipse(centre, radius, radius)

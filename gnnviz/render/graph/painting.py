@@ -1,0 +1,96 @@
+"""The order in which a scene is painted."""
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QImage, QPaintEngine, QPainter
+
+from gnnviz.render.graph.axes import paint_axes
+from gnnviz.render.graph.camera import Camera
+from gnnviz.render.graph.edges import highlight_rows, paint_edges, paint_links, paint_trails
+from gnnviz.render.graph.labels import paint_outer_text
+from gnnviz.render.graph.legend import Key
+from gnnviz.render.graph.nodes import paint_few_selected, paint_halo, paint_node, paint_nodes
+from gnnviz.render.graph.shot import Shot
+from gnnviz.scene.graph_scene import Backdrop, GraphScene
+
+_VECTOR_DETAIL = 40
+"""SVG and PDF hold shapes for this many times more nodes and edges than the screen does."""
+
+
+def paint_graph(
+    painter: QPainter, rect: QRectF, scene: GraphScene, camera: Camera | None = None
+) -> None:
+    """The scene with its caption and legends: all of it, or as much as a canvas's camera shows."""
+    key = Key.of(scene, rect)
+    if camera is None:
+        view = Camera.fitting(scene, rect, key.free)
+    else:
+        zoom = min(rect.width() / camera.rect.width(), rect.height() / camera.rect.height())
+        view = camera.moved_to(rect, zoom)
+    is_raster = painter.paintEngine().type() == QPaintEngine.Type.Raster
+    shot = Shot(scene, view, 1 if is_raster else _VECTOR_DETAIL)
+    painter.save()
+    painter.setClipRect(rect, Qt.ClipOperation.IntersectClip)
+    paint_shot(painter, shot, key)
+    if scene.hovered_node is not None:
+        paint_hover(painter, shot, scene.hovered_node)
+    if scene.backdrop is not None or camera is not None:
+        key.paint_backing(painter)
+    key.paint(painter)
+    painter.restore()
+
+
+def paint_shot(painter: QPainter, shot: Shot, key: Key, *, draft: bool = False) -> None:
+    """All but the legend and the hover."""
+    scene = shot.scene
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    if scene.backdrop is not None:
+        _paint_backdrop(painter, shot.camera, scene.backdrop)
+    if scene.axes is not None:
+        paint_axes(painter, shot.camera, key.free, scene.axes, scene.theme)
+    paint_edges(painter, shot, draft)
+    if scene.trails is not None:
+        paint_trails(painter, shot, scene.trails)
+    _paint_selected_edges(painter, shot)
+    # Among many nodes, links would be lost underneath them.
+    if not shot.nodes_are_detailed:
+        paint_nodes(painter, shot)
+    for links in scene.links:
+        if links.travel is None:
+            paint_links(painter, shot, links)
+    if shot.nodes_are_detailed:
+        paint_nodes(painter, shot)
+    else:
+        paint_few_selected(painter, shot, scene.selected_nodes)
+    for links in scene.links:
+        if links.travel is not None:
+            paint_links(painter, shot, links)
+    paint_outer_text(painter, shot, key.covered)
+
+
+def paint_hover(painter: QPainter, shot: Shot, node: int) -> None:
+    scene = shot.scene
+    if scene.edge_opacity > 0 and not scene.links:
+        touching = (scene.src == node) | (scene.dst == node)
+        highlight_rows(painter, shot, touching, scene.theme.muted, 0.25)
+    is_selected = node in scene.selected_nodes
+    paint_halo(painter, shot, node, scene.theme.accent if is_selected else scene.theme.faint)
+    paint_node(painter, shot, node)
+
+
+def _paint_selected_edges(painter: QPainter, shot: Shot) -> None:
+    scene = shot.scene
+    if len(scene.selected_nodes) == 1 and scene.edge_opacity > 0 and not scene.links:
+        touching = (scene.src == scene.selected_nodes[0]) | (scene.dst == scene.selected_nodes[0])
+        highlight_rows(painter, shot, touching, scene.theme.accent, 0.0)
+    if len(scene.selected_rows):
+        chosen = np.zeros(len(scene.src), dtype=bool)
+        chosen[scene.selected_rows] = True
+        highlight_rows(painter, shot, chosen, scene.theme.accent, 1.5)
+
+
+def _paint_backdrop(painter: QPainter, camera: Camera, backdrop: Backdrop) -> None:
+    pixels = np.ascontiguousarray(backdrop.pixels[::-1])
+    image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888)
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+    painter.drawImage(camera.rect_of(backdrop.bounds), image.copy())

@@ -1,0 +1,122 @@
+"""A scene as one camera sees it: what is in view, where, and what lies under a point."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from PySide6.QtCore import QPointF
+
+from gnnviz.core.arrays import NO_INDICES, Array, Floats, Indices
+from gnnviz.render.graph.camera import Camera
+from gnnviz.render.graph.curves import Curves, Router
+from gnnviz.scene.graph_scene import GraphScene
+
+DETAILED_NODES, DETAILED_ROWS = 500, 1200
+"""The most that QPainter draws on screen; more than that goes to the rasteriser."""
+_NODE_REACH, _EDGE_REACH = 5.0, 5.0
+_OVERSCAN = 60.0
+"""Pixels beyond the view from which a node, its loops or its label may still reach in."""
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    scene: GraphScene
+    camera: Camera
+    detail: int = 1
+    """A factor on how much is drawn as shapes, for vector formats."""
+
+    @property
+    def is_light(self) -> bool:
+        """Whether it can be drawn within a frame, and without numba, at any zoom."""
+        scene = self.scene
+        strokes = len(scene.src) + sum(len(links.src) for links in scene.links) // 3
+        return len(scene.positions) <= DETAILED_NODES and strokes <= DETAILED_ROWS
+
+    @cached_property
+    def pixels(self) -> Floats:
+        """(nodes, 2)."""
+        return self.camera.to_pixels(self.scene.positions)
+
+    @property
+    def points(self) -> Array:
+        """`pixels` as complex numbers."""
+        return self.pixels.view(complex).reshape(-1)
+
+    @cached_property
+    def radius(self) -> float:
+        return self.camera.radius(len(self.scene.positions))
+
+    @cached_property
+    def radii(self) -> Floats:
+        if self.scene.sizes is None:
+            return np.full(len(self.pixels), self.radius)
+        return self.radius * self.scene.sizes.astype(float)
+
+    @cached_property
+    def window(self) -> tuple[float, float, float, float]:
+        """Left, top, right and bottom of everything that can show."""
+        rect = self.camera.rect.adjusted(-_OVERSCAN, -_OVERSCAN, _OVERSCAN, _OVERSCAN)
+        return rect.left(), rect.top(), rect.right(), rect.bottom()
+
+    @cached_property
+    def nodes(self) -> Indices:
+        """Those in view."""
+        left, top, right, bottom = self.window
+        x, y = self.pixels.T
+        return np.flatnonzero((x >= left) & (x <= right) & (y >= top) & (y <= bottom))
+
+    @property
+    def nodes_are_detailed(self) -> bool:
+        return len(self.nodes) <= DETAILED_NODES * self.detail
+
+    @cached_property
+    def has_short_labels(self) -> bool:
+        """Whether most labels could go in a disc; a lone short name among long ones looks odd."""
+        labels, sample = self.scene.labels, self.nodes[:15].tolist()
+        short = 0 if labels is None else sum(len(str(labels[node])) <= 5 for node in sample)
+        return 2 * short > len(sample)
+
+    @cached_property
+    def rows(self) -> Indices | None:
+        """The edge rows to draw as curves; `None` where too many are in view."""
+        scene, most = self.scene, DETAILED_ROWS * self.detail
+        if scene.edge_opacity <= 0:
+            return NO_INDICES
+        if len(scene.src) <= most:
+            return np.flatnonzero(np.isfinite(self.points[scene.src] + self.points[scene.dst]))
+        from gnnviz.render.graph.kernels import rows_in_window
+
+        rows = rows_in_window(self.pixels, scene.src, scene.dst, self.window, most + 1)
+        return rows if len(rows) <= most else None
+
+    @cached_property
+    def router(self) -> Router:
+        scene, rows = self.scene, NO_INDICES if self.rows is None else self.rows
+        return Router(self.points, self.radii, scene.src[rows], scene.dst[rows], scene.directed)
+
+    @cached_property
+    def curves(self) -> Curves:
+        """One for each of `rows`."""
+        return self.router.route(self.router.src, self.router.dst)
+
+    def node_at(self, point: QPointF) -> int | None:
+        x, y = self.pixels.T
+        reach = np.maximum(self.radii + 1.5, _NODE_REACH)
+        near = np.flatnonzero(np.abs(x - point.x()) <= reach)
+        distances = np.hypot(x[near] - point.x(), y[near] - point.y())
+        hits = distances <= reach[near]
+        return int(near[hits][distances[hits].argmin()]) if hits.any() else None
+
+    def rows_at(self, point: QPointF) -> Indices:
+        """The row under a point; both rows, for an undirected edge that is listed both ways."""
+        if self.rows is None or not len(self.rows):
+            return NO_INDICES
+        distances = self.curves.distances(complex(point.x(), point.y()))
+        nearest = distances.argmin()
+        if distances[nearest] > _EDGE_REACH:
+            return NO_INDICES
+        src, dst = self.router.src, self.router.dst
+        chosen = (src == dst[nearest]) & (dst == src[nearest]) & (src != dst)
+        chosen &= (distances - distances[nearest] < 1e-6) & (not self.scene.directed)
+        chosen[nearest] = True
+        return self.rows[chosen]

@@ -1,0 +1,164 @@
+"""The plain picture of a graph under its view settings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gnnviz.core.arrays import Floats, Indices, Texts
+from gnnviz.core.column import Column
+from gnnviz.core.graph import Graph
+from gnnviz.core.view_settings import AUTOMATIC, IN_DEGREE, NAME, OUT_DEGREE, ViewSettings
+from gnnviz.scene.graph_scene import ColourBar, GraphScene, Labels, Legend, LegendEntry
+from gnnviz.scene.theme import Colours, Theme, hex_colour, rgba
+
+MOST_CLASSES = 50
+"""As many as the palette tells apart."""
+_FEW_NUMBERS = 10
+"""A column with no more distinct whole numbers than this is coloured as classes."""
+_SIZE_RANGE, _WIDTH_RANGE = (0.6, 1.8), (0.6, 4.0)
+
+
+@dataclass(frozen=True)
+class _Field:
+    title: str
+    column: Column
+
+    @property
+    def numeric_title(self) -> str:
+        return f"‖{self.title}‖" if self.column.width > 1 else self.title
+
+    def numbers(self) -> Floats:
+        """A number for each row: a vector's length, a class's rank, NaN where it is missing."""
+        column = self.column
+        if column.width > 1:
+            return np.asarray(
+                np.sqrt((column.values.astype(np.float32, copy=False) ** 2).sum(axis=1))
+            )
+        numbers = column.dense().reshape(-1).astype(float)
+        return np.where(column.missing(), np.nan, numbers) if column.is_text else numbers
+
+
+@dataclass(frozen=True)
+class _CellLabels:
+    """Formats only the cells that get drawn."""
+
+    column: Column
+
+    def __getitem__(self, node: int) -> str:
+        if not self.column.is_vector and self.column.values.dtype.kind != "f":
+            return self.column.text_at(node)
+        cell = self.column.dense(slice(node, node + 1)).reshape(-1)
+        shown = ", ".join(number_text(value) for value in cell[:3].tolist())
+        return f"{shown}, …" if len(cell) > 3 else shown
+
+
+def graph_scene(graph: Graph, positions: Floats, view: ViewSettings, theme: Theme) -> GraphScene:
+    """A setting that names a column which the graph lacks is ignored."""
+    colour_by = graph.label if view.colour_by == AUTOMATIC else view.colour_by
+    coloured, sized = _node_field(graph, colour_by), _node_field(graph, view.size_by)
+    fills = np.tile(rgba(theme.node), (graph.num_nodes, 1))
+    sizes = widths = None
+    legends = []
+    if coloured is not None and graph.num_nodes:
+        fills, legend = _colouring(coloured, colour_by == graph.label, theme)
+        legends.append(legend)
+    if sized is not None and graph.num_nodes:
+        sizes, legend = _scaling(sized, "Size", _SIZE_RANGE, power=0.5)
+        legends.append(legend)
+    if view.width_by in graph.edata and graph.num_rows:
+        widened = _Field(view.width_by, graph.edata[view.width_by])
+        widths, legend = _scaling(widened, "Width", _WIDTH_RANGE, power=1.0)
+        legends.append(legend)
+    return GraphScene(
+        theme,
+        positions,
+        fills,
+        graph.src,
+        graph.dst,
+        graph.directed,
+        labels=_labels(graph, view.label_by),
+        sizes=sizes,
+        edge_widths=widths,
+        legends=tuple(legends),
+    )
+
+
+def class_legend(title: str, classes: Indices, names: Texts, theme: Theme) -> Legend:
+    """An entry for each class, which selects its nodes; a negative class is missing."""
+    shown = min(len(names), MOST_CLASSES)
+    colours = theme.class_colours(np.arange(shown))
+    entries = [
+        LegendEntry(names[code], hex_colour(colours[code]), nodes=np.flatnonzero(classes == code))
+        for code in range(shown)
+    ]
+    if shown < len(names):
+        title = f"{title} ({len(names):,} classes: colours repeat)"
+    return Legend(title, (*entries, *_missing_entry(np.flatnonzero(classes < 0), theme)))
+
+
+def number_text(value: float) -> str:
+    """Whole numbers in full, others to three significant digits, NaN as nothing."""
+    if np.isnan(value):
+        return ""
+    return (
+        f"{value:.0f}"
+        if abs(value) < 1e9 and (abs(value) >= 1e3 or value % 1 == 0)
+        else f"{value:.3g}"
+    )
+
+
+def _missing_entry(nodes: Indices, theme: Theme) -> list[LegendEntry]:
+    return [LegendEntry("no value", theme.unlabelled, nodes=nodes)] if len(nodes) else []
+
+
+def _node_field(graph: Graph, choice: str | None) -> _Field | None:
+    if choice in (IN_DEGREE, OUT_DEGREE):
+        edges = graph.messages
+        degrees = edges.in_degrees if choice == IN_DEGREE else edges.out_degrees
+        return _Field(choice[1:], Column(degrees.astype(float)))
+    return _Field(choice, graph.ndata[choice]) if choice in graph.ndata else None
+
+
+def _labels(graph: Graph, choice: str) -> Labels | None:
+    if choice == NAME:
+        return graph.names
+    field = _node_field(graph, choice)
+    return None if field is None else _CellLabels(field.column)
+
+
+def _holds_classes(column: Column, is_label: bool) -> bool:
+    if column.is_text or column.is_vector:
+        return column.is_text
+    values = column.dense()
+    if values.dtype.kind == "f" and not is_label:
+        return False
+    return len(np.unique(values)) <= (MOST_CLASSES if is_label else _FEW_NUMBERS)
+
+
+def _colouring(field: _Field, is_label: bool, theme: Theme) -> tuple[Colours, Legend]:
+    if _holds_classes(field.column, is_label):
+        classes, names = field.column.classes()
+        return theme.class_colours(classes), class_legend(field.title, classes, names, theme)
+    fractions, low, high = _fractions(field.numbers())
+    missing = _missing_entry(np.flatnonzero(np.isnan(fractions)), theme)
+    bar = ColourBar(theme.sequential, number_text(low), number_text(high))
+    return theme.ramp_colours(fractions), Legend(field.numeric_title, tuple(missing), bar)
+
+
+def _scaling(
+    field: _Field, aspect: str, factors: tuple[float, float], power: float
+) -> tuple[Floats, Legend]:
+    fractions, low, high = _fractions(field.numbers())
+    title = f"{aspect}: {field.numeric_title}"
+    if not field.column.is_text:
+        title += f", {number_text(low)} to {number_text(high)}"
+    if low == high:
+        return np.ones(len(fractions)), Legend(title)
+    return np.interp(np.nan_to_num(fractions) ** power, (0, 1), factors), Legend(title)
+
+
+def _fractions(numbers: Floats) -> tuple[Floats, float, float]:
+    """Where each number lies between the least and the greatest finite ones, and those two."""
+    finite = numbers[np.isfinite(numbers)]
+    low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 0.0)
+    return np.clip((numbers - low) / (high - low or 1.0), 0, 1), low, high

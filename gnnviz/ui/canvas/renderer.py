@@ -1,0 +1,113 @@
+"""Keeps an image of the canvas's latest shot, without ever holding up the window."""
+
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QImage, QPainter
+
+from gnnviz.render.graph.legend import Key
+from gnnviz.render.graph.painting import paint_shot
+from gnnviz.render.graph.shot import Shot
+from gnnviz.render.style import CENTRE, draw_text, qcolour
+
+_REST_MS, _POLL_MS = 120, 3
+# Two threads, so that a draft never waits for a refinement that is already out of date.
+_drafting = ThreadPoolExecutor(1, "gnnviz-draft")
+_refining = ThreadPoolExecutor(1, "gnnviz-refine")
+
+
+@dataclass(frozen=True, eq=False)
+class _Order:
+    shot: Shot
+    key: Key
+    ratio: float
+
+
+@dataclass(frozen=True, eq=False)
+class _Print:
+    order: _Order
+    image: QImage
+    is_draft: bool
+
+
+class Renderer(QObject):
+    """Light shots are drawn on the spot. Heavy ones are drafted, then refined, in threads."""
+
+    ready = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._wanted: _Order | None = None
+        self._shown: _Print | None = None
+        self._draft: Future[_Print] | None = None
+        self._refined: Future[_Print] | None = None
+        self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._rest.timeout.connect(self._advance)
+        self._poll = QTimer(self, interval=_POLL_MS)
+        self._poll.timeout.connect(self._advance)
+
+    @property
+    def shown(self) -> Shot | None:
+        return None if self._shown is None else self._shown.order.shot
+
+    def has_finished(self, shot: Shot) -> bool:
+        return self._shown is not None and self.shown is shot and not self._shown.is_draft
+
+    def paint(self, painter: QPainter, shot: Shot, key: Key) -> None:
+        ratio, wanted = painter.deviceTransform().m11(), self._wanted
+        if wanted is None or wanted.shot is not shot or wanted.ratio != ratio:
+            self._wanted = _Order(shot, key, ratio)
+            if shot.is_light:
+                self._shown = _render(self._wanted, draft=False)
+            else:
+                self._rest.start()
+                self._advance()
+        self._paint_latest(painter, shot)
+
+    def _paint_latest(self, painter: QPainter, shot: Shot) -> None:
+        """An older image is moved to where the camera now looks, until the new one is ready."""
+        camera, shown = shot.camera, self._shown
+        if shown is not None and shown.order.shot.camera == camera:
+            painter.drawImage(camera.rect.topLeft(), shown.image)
+            return
+        painter.fillRect(camera.rect, qcolour(shot.scene.theme.canvas))
+        if shown is None or shown.order.shot.is_light:
+            draw_text(painter, camera.rect, "Drawing…", shot.scene.theme.muted, align=CENTRE)
+            return
+        old = shown.order.shot.camera
+        painter.drawImage(camera.rect_of(old.bounds_of(old.rect)), shown.image)
+
+    def _advance(self) -> None:
+        wanted = self._wanted
+        assert wanted is not None
+        if self._draft is not None and self._draft.done():
+            finished, self._draft = self._draft, None
+            self._poll.stop()
+            if not self.has_finished(wanted.shot):
+                self._show(finished.result())
+        if self._refined is not None and self._refined.done():
+            finished, self._refined = self._refined, None
+            self._poll.stop()
+            if finished.result().order is wanted:
+                self._show(finished.result())
+        if self._shown is None or self._shown.order is not wanted:
+            self._draft = self._draft or _drafting.submit(_render, wanted, True)
+        elif self._shown.is_draft and not self._rest.isActive():
+            self._refined = self._refined or _refining.submit(_render, wanted, False)
+        if self._draft or self._refined:
+            self._poll.start()
+
+    def _show(self, finished: _Print) -> None:
+        self._shown = finished
+        self.ready.emit()
+
+
+def _render(order: _Order, draft: bool) -> _Print:
+    shot = order.shot
+    image = QImage((shot.camera.rect.size() * order.ratio).toSize(), QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(order.ratio)
+    image.fill(qcolour(shot.scene.theme.canvas))
+    with QPainter(image) as painter:
+        paint_shot(painter, shot, order.key, draft=draft)
+    return _Print(order, image, draft and shot.rows is None)

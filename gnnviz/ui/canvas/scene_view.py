@@ -1,0 +1,180 @@
+"""Shows a scene through a camera, with the selection and the hover laid over it."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QPoint, QPointF, QRectF
+from PySide6.QtGui import QPainter, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from gnnviz.core.arrays import NO_INDICES, Floats, Indices
+from gnnviz.render.figure import Figure
+from gnnviz.render.figures.graph import graph_figure
+from gnnviz.render.graph.camera import Camera, scene_bounds
+from gnnviz.render.graph.edges import highlight_rows
+from gnnviz.render.graph.legend import Key
+from gnnviz.render.graph.painting import paint_hover
+from gnnviz.render.graph.shot import Shot
+from gnnviz.scene.graph_scene import GraphScene
+from gnnviz.scene.theme import load_theme
+from gnnviz.state.selection import Selection
+from gnnviz.ui.canvas.buttons import CanvasButtons
+from gnnviz.ui.canvas.renderer import Renderer
+from gnnviz.ui.canvas.viewport import Viewport
+
+_CLOSE_SPACING = 60.0
+"""Pixels between nodes at which their names can be read."""
+
+
+class SceneView(QWidget):
+    """Changes only mark it out of date; it is drawn once, at the next paint."""
+
+    def __init__(self, selection: Selection) -> None:
+        super().__init__()
+        self.selection = selection
+        self.scene = GraphScene(load_theme("light"), np.zeros((0, 2)), np.zeros((0, 4), np.uint8))
+        self._viewport = Viewport(self, self._paint)
+        self._renderer = Renderer(self)
+        self.buttons = CanvasButtons(self, self.zoom, self.fit)
+        self._shot: Shot | None = None
+        self._key: Key | None = None
+        self._fitted = self._fit_is_due = True
+        self._hovered_rows = NO_INDICES
+        self.setMinimumSize(160, 100)
+        self._renderer.ready.connect(self.redraw)
+        selection.changed.connect(self._invalidate)
+        selection.hover_changed.connect(self.redraw)
+
+    def set_scene(self, scene: GraphScene) -> None:
+        """The camera stays, unless it was fitted and now misses `bounds` or hides nodes."""
+        old, old_free = self.scene, self.key.free
+        self.scene, self._key = scene, None
+        if scene.src is not old.src:
+            self._hovered_rows = NO_INDICES
+        if self._fitted and scene.bounds != old.bounds:
+            self._fit_is_due = True
+        elif self._fitted and self.key.free != old_free:
+            content = self._viewport.camera.rect_of(scene_bounds(scene))
+            self._fit_is_due |= not self.key.free.contains(content.adjusted(-9, -9, 9, 9))
+        self._invalidate()
+
+    def fit(self) -> None:
+        """Show everything, now and whenever the canvas is resized, until the user moves it."""
+        self._fitted = self._fit_is_due = True
+        self._invalidate()
+
+    def zoom(self, factor: float, about: QPointF | None = None) -> None:
+        self._release_camera()
+        self._viewport.zoom(factor, QRectF(self.rect()).center() if about is None else about)
+
+    def pan(self, pixels: QPointF) -> None:
+        self._release_camera()
+        self._viewport.pan(pixels)
+
+    def centre_on(self, node: int) -> None:
+        """Bring a node to the middle, near enough to make it out."""
+        camera, point = self.shot.camera, self.shot.pixels[node]
+        if np.isfinite(point).all():
+            self.pan(camera.rect.center() - QPointF(*point))
+            self.zoom(max(_CLOSE_SPACING / (camera.scale * camera.spacing), 1.0))
+
+    def redraw(self) -> None:
+        """Repaint what lies over the graph."""
+        self._viewport.viewport().update()
+
+    @property
+    def key(self) -> Key:
+        if self._key is None:
+            self._key = Key.of(self.scene, QRectF(self.rect()))
+        return self._key
+
+    @property
+    def shot(self) -> Shot:
+        """What is shown, selection included."""
+        if self._shot is None:
+            scene, nodes, rows = self.scene, self.selection.nodes, self.selection.rows
+            if self._fit_is_due:
+                self._fit_is_due = False
+                area = self.buttons.leave_free(self.key.free)
+                self._viewport.look(Camera.fitting(scene, QRectF(self.rect()), area))
+            nodes, rows = nodes[nodes < len(scene.positions)], rows[rows < len(scene.src)]
+            selected = replace(scene, selected_nodes=nodes, selected_rows=rows)
+            self._shot = Shot(selected, self._viewport.camera)
+        return self._shot
+
+    @property
+    def settled(self) -> bool:
+        """Whether the screen shows the present scene in full quality."""
+        return self._renderer.has_finished(self.shot)
+
+    def figure(self) -> Figure:
+        """What the canvas shows, for export."""
+        return graph_figure(self.shot.scene, None if self._fitted else self.shot.camera)
+
+    def node_point(self, node: int) -> QPoint:
+        return QPointF(*self.shot.pixels[node]).toPoint()
+
+    def node_radius(self, node: int) -> float:
+        return float(self.shot.radii[node])
+
+    def node_at(self, point: QPoint | QPointF) -> int | None:
+        return self.shot.node_at(QPointF(point))
+
+    def rows_at(self, point: QPoint | QPointF) -> Indices:
+        """Edges can be picked once few enough are in view to be drawn one by one."""
+        return self.shot.rows_at(QPointF(point)) if self._knows_edges else NO_INDICES
+
+    def row_at(self, point: QPoint | QPointF) -> int | None:
+        rows = self.rows_at(point)
+        return int(rows[0]) if len(rows) else None
+
+    def position_at(self, point: QPoint | QPointF) -> Floats:
+        """A pixel in the scene's coordinates."""
+        return self.shot.camera.to_scene(QPointF(point))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        rect = QRectF(self.rect())
+        self._viewport.look(self._viewport.camera.moved_to(rect))
+        self._key, self._fit_is_due = None, self._fitted
+        self.buttons.place_in(rect)
+        self._invalidate()
+
+    def paint_overlay(self, painter: QPainter) -> None:
+        """For subclasses: draws above the graph and below the legend."""
+
+    @property
+    def _knows_edges(self) -> bool:
+        """Finding a heavy shot's edges needs numba, which the window's thread must not wait for."""
+        return self.shot.is_light or self._renderer.shown is self.shot
+
+    def _release_camera(self) -> None:
+        _ = self.shot  # Carries out a fit that is due.
+        self._fitted = False
+        self._invalidate()
+
+    def _invalidate(self) -> None:
+        self._shot = None
+        self.redraw()
+
+    def _paint(self, painter: QPainter) -> None:
+        self._renderer.paint(painter, self.shot, self.key)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        shown = self._renderer.shown
+        if shown is not None and shown.camera == self.shot.camera:
+            self._paint_hover(painter, shown)
+        self.paint_overlay(painter)
+        self.key.paint_backing(painter)
+        self.key.paint(painter)
+
+    def _paint_hover(self, painter: QPainter, shot: Shot) -> None:
+        scene, node, edge = shot.scene, self.selection.hovered_node, self.selection.hovered_edge
+        if edge is not None and max(edge) < len(scene.positions):
+            chosen = (scene.src == edge[0]) & (scene.dst == edge[1])
+            if not scene.directed:
+                chosen |= (scene.src == edge[1]) & (scene.dst == edge[0])
+            if len(self._hovered_rows):
+                chosen &= np.isin(np.arange(len(chosen)), self._hovered_rows)
+            highlight_rows(painter, shot, chosen, scene.theme.text, 1.0)
+        node = scene.hovered_node if node is None else node
+        if node is not None and node < len(scene.positions):
+            paint_hover(painter, shot, node)
