@@ -1,0 +1,71 @@
+"""A collection's member as a card: its thumbnail, number, size, class and verdict."""
+
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QImage, QPainter
+
+from gnnviz.render.graph import paint_graph
+from gnnviz.render.style import RIGHT, SMALL_TEXT, draw_card, draw_text, qcolour, text_width
+from gnnviz.scene.gallery import Catalogue
+from gnnviz.scene.graph_scene import GraphScene
+from gnnviz.scene.theme import Theme
+
+THUMBNAIL = QSize(132, 100)
+_LINE, _PADDING, _DOT_RADIUS = 18, 8, 4
+CARD = QSize(THUMBNAIL.width() + 2, THUMBNAIL.height() + 2 * _LINE + _PADDING)
+
+
+def thumbnail(scene: GraphScene, pixel_ratio: float) -> QImage:
+    """Any thread may call it."""
+    image = QImage(THUMBNAIL * pixel_ratio, QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(pixel_ratio)
+    image.fill(Qt.GlobalColor.transparent)
+    with QPainter(image) as painter:
+        paint_graph(painter, QRectF(QPointF(), THUMBNAIL), scene)
+    return image
+
+
+def paint_member_card(
+    painter: QPainter,
+    rect: QRectF,
+    catalogue: Catalogue,
+    member: int,
+    image: QImage | None,
+    theme: Theme,
+    border: str,
+) -> None:
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    draw_card(painter, rect.adjusted(0.5, 0.5, -0.5, -0.5), theme.canvas, border)
+    if image is not None:
+        left = round(rect.center().x() - THUMBNAIL.width() / 2)
+        painter.drawImage(QPointF(left, rect.top() + 2), image)
+    line = QRectF(rect.left(), rect.top() + THUMBNAIL.height() + 3, rect.width(), _LINE)
+    line.adjust(_PADDING, 0, -_PADDING, 0)
+    draw_text(painter, line, f"{member:,}", theme.text, SMALL_TEXT, bold=True)
+    draw_text(painter, line, catalogue.size_text(member), theme.muted, SMALL_TEXT, align=RIGHT)
+    line.translate(0, _LINE)
+    line.setRight(line.right() - _paint_verdict(painter, line, catalogue, member, theme))
+    if name := catalogue.class_name(member):
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(qcolour(theme.class_colours(catalogue.labels[member])))
+        centre = QPointF(line.left() + _DOT_RADIUS, line.center().y())
+        painter.drawEllipse(centre, _DOT_RADIUS, _DOT_RADIUS)
+        draw_text(
+            painter, line.adjusted(3 * _DOT_RADIUS + 1, 0, 0, 0), name, theme.text, SMALL_TEXT
+        )
+
+
+def _paint_verdict(
+    painter: QPainter, line: QRectF, catalogue: Catalogue, member: int, theme: Theme
+) -> float:
+    """At the right of the line. Gives the width that it took."""
+    predictions = catalogue.predictions
+    if predictions is None:
+        return 0.0
+    if predictions.correct[member]:
+        text, colour = "right", theme.good
+    else:
+        text = f"said {catalogue.class_names[predictions.classes[member]]}"
+        colour = theme.error if predictions.wrong[member] else theme.muted
+    width = min(text_width(text, SMALL_TEXT), 0.55 * line.width())
+    draw_text(painter, line.adjusted(line.width() - width, 0, 0, 0), text, colour, SMALL_TEXT)
+    return width + _PADDING / 2
