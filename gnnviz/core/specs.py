@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError
 from gnnviz.core.errors import UserError
 
 Activation = Literal["relu", "elu", "tanh", "none"]
+Readout = Literal["mean", "sum", "max", "virtual"]
 Scaling = Literal["auto", "none", "rows", "standardise"]
 SplitMethod = Literal["auto", "dataset", "fraction", "per-class", "column", "labelled", "folds"]
 
@@ -82,12 +83,14 @@ class ModelSpec(Spec):
     batch_norm: bool = Field(
         False, title="Batch normalisation", description="Normalise each hidden layer's values."
     )
-    readout: Literal["mean", "sum", "max", "virtual"] = Field(
+    readout: Readout = Field(
         "sum", title="Readout", description="How a graph's nodes become one vector."
     )
     functions: UserFunctions | None = None
     weights_file: str | None = None
     """Saved weights for a `file.py:factory` model."""
+    file_key: str = ""
+    """Which version of those two files is meant; empty means whichever is there."""
 
     @property
     def is_foreign(self) -> bool:

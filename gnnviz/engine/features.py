@@ -108,9 +108,9 @@ class Encoder:
                 parts.append(torch.randn(graph.num_nodes, self._spec.learnable_width))
         return torch.cat(parts, dim=1) if parts else None
 
-    def original_nodes(self, graph: Graph) -> Indices:
-        """Where each node was in the fitted graph. Features that name a node need them all."""
-        original = graph.indices_in(self.graph)
+    def original_nodes(self, graph: Graph, earlier: Graph) -> Indices:
+        """Where each node was in an earlier graph. Features that name a node need them all."""
+        original = graph.indices_in(earlier)
         if (original < 0).any():
             raise UserError(newcomer_obstacle(self.graph, self._spec))
         return original
@@ -163,7 +163,7 @@ class _Identity:
         return self.encoder.graph.num_nodes
 
     def encode(self, graph: Graph) -> Matrix:
-        return _one_hot(self.encoder.original_nodes(graph), self.width)
+        return _one_hot(self.encoder.original_nodes(graph, self.encoder.graph), self.width)
 
     def column_names(self) -> list[str]:
         return [f"is node {name}" for name in self.encoder.graph.names]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -25,6 +25,7 @@ from gnnviz.engine.models import build_graph_classifier, build_model
 from gnnviz.engine.models.base import Model, Stack
 from gnnviz.engine.models.graph_classifier import GraphClassifier
 from gnnviz.engine.runtime import DGLGraph
+from gnnviz.engine.sparse import Rows, dense
 
 LEARNABLE = "learnable_features"
 """Their name among a frame's weights."""
@@ -61,15 +62,16 @@ class Network:
         """The same weights on an edited graph, or on a part of this one."""
         learnable = self.learnable
         if learnable is not None:
-            learnable = learnable.detach()[self.encoder.original_nodes(graph)]
+            learnable = learnable.detach()[self.encoder.original_nodes(graph, self.graph)]
         return replace(self, graph=graph, learnable=learnable)
 
-    def layer_outputs(self) -> list[Tensor]:
-        """By the fast route, where the model has one."""
+    def layer_outputs(self, x: Rows | None = None) -> list[Tensor]:
+        """By the fast route, where the model has one. `x` stands in for the graph's features."""
+        x = self.inputs.rows() if x is None else x
         if isinstance(self.model, Stack):
-            return self.model.layer_outputs(self.adjacency, self.inputs.rows())
+            return self.model.layer_outputs(self.adjacency, x)
         with self.g.local_scope():
-            return self.model.layer_outputs(self.g, self.inputs.dense())
+            return self.model.layer_outputs(self.g, dense(x))
 
     def embeddings(self) -> tuple[Floats, ...]:
         self.model.eval()
@@ -104,6 +106,7 @@ def build_network(
     *,
     outputs: int | None = None,
     fitted_rows: Indices | None = None,
+    builder: Callable[[ModelSpec, int, int], Model] | None = None,
 ) -> Network:
     """An untrained network. By default it has an output for each of the graph's classes."""
     if not graph.num_nodes:
@@ -115,7 +118,7 @@ def build_network(
         learnable = encoder.initial_learnable()
         if learnable is not None:
             learnable = nn.Parameter(learnable)
-        build = build_model if graph.collection is None else build_graph_classifier
+        build = builder or (build_model if graph.collection is None else build_graph_classifier)
         model = build(spec, encoder.width, outputs or _class_count(graph))
     return Network(graph, spec, model.eval(), encoder, learnable)
 

@@ -1,4 +1,4 @@
-"""Sparse matrices that multiply tensors, with a gradient for the tensor."""
+"""Sparse matrices that multiply tensors, with gradients."""
 
 from __future__ import annotations
 
@@ -27,6 +27,10 @@ class _Pattern:
         return csr_array((values.numpy(), self.columns.numpy(), self.offsets.numpy()), self.shape)
 
     @cached_property
+    def rows(self) -> Tensor:
+        return torch.repeat_interleave(self.offsets.diff())
+
+    @cached_property
     def transposed(self) -> tuple[_Pattern, Tensor]:
         """The transpose's pattern, and the position here of each of its values."""
         positions = self.holding(torch.arange(len(self.columns))).T.tocsr()
@@ -41,6 +45,11 @@ class SparseMatrix:
     def of(cls, matrix: csr_array) -> SparseMatrix:
         return cls(_Pattern(matrix), torch.from_numpy(matrix.data.astype(np.float32)))
 
+    @property
+    def coordinates(self) -> tuple[Tensor, Tensor]:
+        """The row and the column of each value."""
+        return self._pattern.rows, self._pattern.columns
+
     def with_values(self, values: Tensor) -> SparseMatrix:
         return SparseMatrix(self._pattern, values)
 
@@ -53,7 +62,7 @@ class SparseMatrix:
         return SparseMatrix.of(self._pattern.holding(self.values)[rows])
 
     def __matmul__(self, right: Tensor) -> Tensor:
-        return _Product.apply(self, right)
+        return _Product.apply(self, self.values, right)
 
     def times(self, right: Tensor) -> Tensor:
         # A weighted bag of embeddings is a CSR product, on torch's best-tuned CPU kernel.
@@ -62,20 +71,26 @@ class SparseMatrix:
             right.detach().contiguous(),
             self._pattern.offsets,
             mode="sum",
-            per_sample_weights=self.values,
+            per_sample_weights=self.values.detach(),
             include_last_offset=True,
         )
 
 
 class _Product(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, left: SparseMatrix, right: Tensor) -> Tensor:
+    def forward(context: Any, left: SparseMatrix, values: Tensor, right: Tensor) -> Tensor:
         context.left = left
+        if values.requires_grad:
+            context.save_for_backward(right)
         return left.times(right)
 
     @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor]:
-        return None, context.left.transposed.times(gradients[0])
+    def backward(context: Any, *gradients: Tensor) -> tuple[None, Tensor | None, Tensor]:
+        of_values = None
+        if context.needs_input_grad[1]:
+            rows, columns = context.left.coordinates
+            of_values = (gradients[0][rows] * context.saved_tensors[0][columns]).sum(dim=1)
+        return None, of_values, context.left.transposed.times(gradients[0])
 
 
 Rows = Tensor | SparseMatrix
@@ -91,4 +106,4 @@ def dense(rows: Rows) -> Tensor:
         "Writing these sparse features out in full",
         "Choose narrower features, such as learnable ones.",
     )
-    return torch.from_numpy(rows._pattern.holding(rows.values).toarray())
+    return torch.zeros(height, width).index_put_(rows.coordinates, rows.values, accumulate=True)

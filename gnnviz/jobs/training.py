@@ -1,6 +1,6 @@
 """Training as requests. While they run, they obey the commands of `core.steering`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from gnnviz.core.graph import Graph
@@ -45,18 +45,21 @@ class Continue(Request[None]):
 class RunCollector(Progress):
     """Gathers what training publishes into `run`, and passes the rest on."""
 
-    run: Run
-
-    def __init__(self, progress: Progress = SILENT, run: Run | None = None) -> None:
-        self._progress = progress
-        if run is not None:
-            self.run = run
+    def __init__(
+        self, progress: Progress = SILENT, run: Run | None = None, *, best_frame_only: bool = False
+    ) -> None:
+        self._progress, self.run, self._best_frame_only = progress, run, best_frame_only
 
     def report(self, text: str, fraction: float | None = None) -> None:
         self._progress.report(text, fraction)
 
     def publish(self, partial: Run | RunUpdate) -> None:
-        self.run = partial if isinstance(partial, Run) else self.run.updated(partial)
+        if isinstance(partial, Run):
+            self.run = partial
+        elif self.run is not None:
+            self.run = run = self.run.updated(partial)
+            if self._best_frame_only:
+                self.run = replace(run, frames=(run.frame_at(run.best_epoch),))
 
     def commands(self) -> list[Any]:
         return self._progress.commands()
@@ -66,4 +69,5 @@ def trained(graph: Graph, spec: TrainSpec, progress: Progress = SILENT) -> Run:
     """Train in this process."""
     collector = RunCollector(progress)
     Train(graph, spec).run(collector)
+    assert collector.run is not None
     return collector.run

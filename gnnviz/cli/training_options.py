@@ -1,0 +1,153 @@
+"""The options that choose a model and how it is trained."""
+
+import csv
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, fields
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
+
+from gnnviz.core.errors import UserError
+from gnnviz.core.graph import Graph
+from gnnviz.core.presets import models_for, preset, with_settings
+from gnnviz.core.specs import Activation, Readout, Scaling, TrainSpec
+
+
+@Parameter(name="*", group="The model (defaults come from its preset)")
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions:
+    layers: int | None = None
+    """How many layers are stacked."""
+    hidden: int | None = None
+    """Units in each hidden layer, or in each attention head."""
+    dropout: float | None = None
+    """The share of values zeroed while training."""
+    input_dropout: bool | None = None
+    """Whether dropout applies to the features too."""
+    activation: Activation | None = None
+    """Follows every layer but the last."""
+    residual: bool | None = None
+    """Add a hidden layer's input to its output where both are equally wide."""
+    edge_weight: str | None = None
+    """The edge column that scales messages."""
+    scaling: Scaling | None = None
+    """Auto makes each row of word counts sum to 1, and standardises other numbers."""
+    learnable_width: int | None = None
+    """Learnable features a node."""
+    normalise_last: bool | None = None
+    """graphconv: whether the last layer divides by the degree."""
+    aggregator: Literal["mean", "pool", "lstm"] | None = None
+    """sage: how a node's messages are combined."""
+    heads: int | None = None
+    """gat: attention heads in each hidden layer."""
+    batch_norm: bool | None = None
+    """gin: normalise each hidden layer's values."""
+    readout: Readout | None = None
+    """Collections: how a graph's nodes become one vector."""
+    weights_file: Annotated[str | None, Parameter(name="--weights")] = None
+    """file.py:factory: saved weights to start from."""
+
+
+@Parameter(name="*", group="Training")
+@dataclass(frozen=True, kw_only=True)
+class TrainingOptions:
+    epochs: int | None = None
+    """Passes over the training set."""
+    seed: int | None = None
+    """The same seed gives the same run. 0 by default."""
+    label: str | None = None
+    """The column of classes."""
+    learning_rate: Annotated[float | None, Parameter(alias="--lr")] = None
+    """The size of each update."""
+    weight_decay: float | None = None
+    """Pulls the weights towards zero."""
+    optimiser: Literal["adam", "adamw", "sgd"] | None = None
+    """SGD uses a momentum of 0.9."""
+    batch_size: int | None = None
+    """Nodes, or graphs, in each mini-batch."""
+    inductive: bool | None = None
+    """Train on the graph without its test nodes."""
+
+
+@Parameter(name="*", group="The split (by default the dataset's own, or else by fraction)")
+@dataclass(frozen=True, kw_only=True)
+class SplitOptions:
+    labelled: list[str] | None = None
+    """Train on these nodes, such as 0,33, and test on the rest."""
+    train_fraction: float | None = None
+    """Train on this share of the labels. 0.6 by default."""
+    val_fraction: float | None = None
+    """Choose the best epoch on this share. 0.2 by default."""
+    per_class: int | None = None
+    """Train on this many labels of each class."""
+    column: Annotated[str | None, Parameter(name="--split-column")] = None
+    """A column that holds train, val and test."""
+    folds: int | None = None
+    """Cross-validate over this many stratified folds."""
+
+    def applied(self, spec: TrainSpec, graph: Graph) -> TrainSpec:
+        changes = given(self)
+        if self.labelled:
+            changes["labelled"] = comma_separated(self.labelled, graph.names)
+        methods = [method for name, method in _SPLIT_METHODS.items() if name in changes]
+        if len(methods) > 1:
+            raise UserError(
+                "Give only one of --labelled, --train-fraction, --per-class, --split-column "
+                "and --folds."
+            )
+        if self.train_fraction is not None and self.val_fraction is None:
+            changes["val_fraction"] = min(spec.split.val_fraction, (1 - self.train_fraction) / 2)
+        if changes:
+            changes["method"] = methods[0] if methods else "fraction"
+        return spec.changed(split=spec.split.changed(**changes))
+
+
+_SPLIT_METHODS = {
+    "labelled": "labelled",
+    "train_fraction": "fraction",
+    "per_class": "per-class",
+    "column": "column",
+    "folds": "folds",
+}
+
+
+@Parameter(name="*", group="Neighbour sampling")
+@dataclass(frozen=True, kw_only=True)
+class SamplingOptions:
+    method: Annotated[Literal["uniform", "pinsage"] | None, Parameter(name="--sampling")] = None
+    """Train on mini-batches with random, or most-visited, neighbours."""
+    fanouts: list[str] | None = None
+    """Neighbours kept at each hop from the batch, such as 10,5."""
+
+    def applied(self, spec: TrainSpec) -> TrainSpec:
+        changes = given(self)
+        if self.fanouts:
+            changes = {"method": "uniform", **changes, "fanouts": comma_separated(self.fanouts)}
+        return spec.changed(sampling=spec.sampling.changed(**changes))
+
+
+def given(options: Any) -> dict[str, Any]:
+    """The options that the user gave, by field name."""
+    values = {option.name: getattr(options, option.name) for option in fields(options)}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def comma_separated(arguments: Iterable[str], known: Container[str] = ()) -> tuple[str, ...]:
+    """Names from arguments such as `a,b`. A known name may hold commas; others need quotes."""
+    rows = (
+        [argument] if argument in known else next(csv.reader([argument], skipinitialspace=True))
+        for argument in arguments
+    )
+    return tuple(name for row in rows for name in row if name)
+
+
+def spec_from_options(
+    graph: Graph, model: str | None, features: Iterable[str] | None, *options: Any
+) -> TrainSpec:
+    """The model's preset, changed by any `ModelOptions` and `TrainingOptions`."""
+    spec = preset(
+        model or models_for(graph)[0], graph, comma_separated(features or (), graph.ndata)
+    )
+    for group in filter(None, options):
+        spec = with_settings(spec, given(group))
+    return spec

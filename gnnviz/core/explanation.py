@@ -1,0 +1,42 @@
+"""What moved one node's prediction."""
+
+from dataclasses import dataclass
+
+from gnnviz.core.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class EdgeEffect:
+    """Taking away every message from `src` to `dst`, and back again in an undirected graph."""
+
+    src: int
+    dst: int
+    probabilities: Floats
+    """The node's class probabilities without them, from a real forward pass."""
+    effect: float
+    """What they add to the predicted class's probability; negative if they speak against it."""
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureEffect:
+    """Setting one input feature to zero, which is a standardised number's mean, at every node."""
+
+    name: str
+    probabilities: Floats
+    effect: float
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    node: int
+    epoch: int
+    probabilities: Floats
+    edges: tuple[EdgeEffect, ...]
+    """Those that were tried and had an effect, by falling size of effect."""
+    edges_in_reach: int
+    """How many edges carry a message that reaches the node."""
+    features: tuple[FeatureEffect, ...]
+
+    @property
+    def predicted(self) -> int:
+        return int(self.probabilities.argmax())

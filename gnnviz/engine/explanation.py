@@ -1,0 +1,137 @@
+"""Finds what moved a prediction: gradients draw up a shortlist, and real removals measure it."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+import torch
+
+from gnnviz.core.arrays import Floats, Indices
+from gnnviz.core.edits.edges import remove_edges
+from gnnviz.core.explanation import EdgeEffect, Explanation, FeatureEffect
+from gnnviz.core.features import feature_names
+from gnnviz.core.graph import Graph
+from gnnviz.core.progress import Progress
+from gnnviz.core.run import Run
+from gnnviz.engine.network import Network, restore_network
+from gnnviz.engine.sparse import Rows, SparseMatrix
+
+Effect = TypeVar("Effect", EdgeEffect, FeatureEffect)
+
+_FEWEST_EDGE_TRIALS, _MOST_EDGE_TRIALS = 8, 100
+_MESSAGES_IN_ALL_TRIALS = 2_000_000
+_FEATURE_TRIALS = 12
+_ROUNDING_ERROR = 1e-7
+
+
+def without_edge(graph: Graph, src: int, dst: int) -> Graph:
+    """The graph without the rows that carry messages from `src` to `dst`."""
+    gone = (graph.src == src) & (graph.dst == dst)
+    if not graph.directed:
+        gone |= (graph.src == dst) & (graph.dst == src)
+    return remove_edges(graph, np.flatnonzero(gone))
+
+
+def explain(run: Run, node: int, progress: Progress) -> Explanation:
+    progress.report("Explaining the prediction")
+    field = _ReceptiveField(run, node)
+    by_node, by_feature = field.saliency()
+    pairs = field.edges_by_promise(by_node)
+    affordable = _MESSAGES_IN_ALL_TRIALS // max(len(field.network.graph.messages), 1)
+    tried = pairs[: np.clip(affordable, _FEWEST_EDGE_TRIALS, _MOST_EDGE_TRIALS)]
+    edges, features = [], []
+    for number, (src, dst) in enumerate(tried):
+        progress.report("Trying edges", number / len(tried))
+        edges.append(field.edge_effect(src, dst))
+    names = field.network.encoder.column_names()
+    for column in np.argsort(-by_feature)[:_FEATURE_TRIALS].tolist():
+        progress.report("Trying features")
+        features.append(field.feature_effect(column, names[column]))
+    epoch = run.frames[-1].epoch
+    return Explanation(node, epoch, field.original, _ranked(edges), len(pairs), _ranked(features))
+
+
+def _ranked(effects: list[Effect]) -> tuple[Effect, ...]:
+    felt = (found for found in effects if abs(found.effect) > _ROUNDING_ERROR)
+    return tuple(sorted(felt, key=lambda found: -abs(found.effect)))
+
+
+class _ReceptiveField:
+    """The part of the graph that decides one node's prediction, in its own numbering."""
+
+    def __init__(self, run: Run, node: int) -> None:
+        whole = restore_network(run)
+        self._run = run
+        # A user's own module may reach any distance.
+        self._depth = None if whole.spec.is_foreign else whole.spec.layers
+        self._nodes = _deciding_nodes(whole.graph, node, self._depth)
+        self._node = int(np.searchsorted(self._nodes, node))
+        self.network = whole.on(whole.graph.subgraph(self._nodes))
+        self._x = self.network.inputs.rows()
+        self._reads_degrees = "degree" in feature_names(whole.graph, whole.spec)
+        self.original = self._probabilities(self.network, self._x)
+        self._predicted = int(self.original.argmax())
+
+    def saliency(self) -> tuple[Floats, Floats]:
+        """The size of gradient × input, for each node and for each feature."""
+        x = self._x
+        values = (x.values if isinstance(x, SparseMatrix) else x).detach().requires_grad_()
+        traced = x.with_values(values) if isinstance(x, SparseMatrix) else values
+        logits = self.network.layer_outputs(traced)[-1][self._node]
+        margin = logits[self._predicted] - logits.mean()
+        (gradient,) = torch.autograd.grad(margin, values, materialize_grads=True)
+        shares = (gradient * values).detach().numpy()
+        if not isinstance(x, SparseMatrix):
+            return np.abs(shares).sum(axis=1), np.abs(shares.sum(axis=0))
+        rows, columns = (index.numpy() for index in x.coordinates)
+        height, width = x.shape
+        return np.bincount(rows, np.abs(shares), height), np.abs(
+            np.bincount(columns, shares, width)
+        )
+
+    def edges_by_promise(self, by_node: Floats) -> Indices:
+        """(src, dst) pairs: the node's own first, then by their senders' saliency."""
+        graph = self.network.graph
+        edges = graph.messages
+        last_hop = None if self._depth is None else self._depth - 1
+        hops = edges.hops_to(np.array([self._node]), last_hop)[edges.dst]
+        order = np.lexsort((-by_node[edges.src], hops > 0))
+        pairs = np.column_stack([edges.src, edges.dst])[order[hops[order] >= 0]]
+        ends = pairs if graph.directed else np.sort(pairs, axis=1)
+        _, firsts = np.unique(ends[:, 0] * graph.num_nodes + ends[:, 1], return_index=True)
+        return pairs[np.sort(firsts)]
+
+    def edge_effect(self, src: int, dst: int) -> EdgeEffect:
+        edited = replace(self.network, graph=without_edge(self.network.graph, src, dst))
+        changed = self._probabilities(edited, None if self._reads_degrees else self._x)
+        return EdgeEffect(
+            int(self._nodes[src]), int(self._nodes[dst]), changed, self._drop(changed)
+        )
+
+    def feature_effect(self, column: int, name: str) -> FeatureEffect:
+        x = self._x
+        if isinstance(x, SparseMatrix):
+            blanked: Rows = x.with_values(x.values * (x.coordinates[1] != column))
+        else:
+            blanked = x.index_fill(1, torch.tensor(column), 0)
+        changed = self._probabilities(self.network, blanked)
+        return FeatureEffect(name, changed, self._drop(changed))
+
+    def _drop(self, changed: Floats) -> float:
+        return float(self.original[self._predicted] - changed[self._predicted])
+
+    def _probabilities(self, network: Network, x: Rows | None) -> Floats:
+        with torch.no_grad():
+            logits = network.layer_outputs(x)[-1][self._node]
+        return self._run.probabilities(logits.double().numpy())
+
+
+def _deciding_nodes(graph: Graph, node: int, depth: int | None) -> Indices:
+    """Those within `depth` hops, and their neighbours, which keep their degrees right."""
+    if depth is None:
+        return np.arange(graph.num_nodes)
+    edges = graph.messages
+    near = edges.hops_to(np.array([node]), depth) >= 0
+    touching = near[edges.src] | near[edges.dst]
+    near[edges.src[touching]] = near[edges.dst[touching]] = True
+    return np.flatnonzero(near)

@@ -1,0 +1,66 @@
+"""Questions put to a trained model. Each takes `run.checkpoint(epoch)`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from gnnviz.core.explanation import Explanation
+from gnnviz.core.graph import Graph
+from gnnviz.core.progress import Progress
+from gnnviz.core.run import Frame, Run
+from gnnviz.jobs.request import Lane, Request
+
+
+@dataclass(frozen=True)
+class ExplainNode(Request[Explanation]):
+    lane = Lane.INSPECTION
+    checkpoint: Run
+    node: int
+
+    def run(self, progress: Progress) -> Explanation:
+        from gnnviz.engine.explanation import explain
+
+        return explain(self.checkpoint, self.node, progress)
+
+
+@dataclass(frozen=True)
+class Predict(Request[Frame]):
+    """Every layer's output for the nodes of another graph, without retraining."""
+
+    lane = Lane.INSPECTION
+    checkpoint: Run
+    graph: Graph
+
+    def run(self, progress: Progress) -> Frame:
+        from gnnviz.engine.network import restore_network
+
+        progress.report("Predicting")
+        network = restore_network(self.checkpoint).on(self.graph)
+        return Frame(self.checkpoint.frames[-1].epoch, network.embeddings())
+
+
+@dataclass(frozen=True)
+class WhatIfRemoved(Request[Frame]):
+    """Every layer's output once no message passes from `src` to `dst` (or back, if undirected)."""
+
+    lane = Lane.INSPECTION
+    checkpoint: Run
+    src: int
+    dst: int
+
+    def run(self, progress: Progress) -> Frame:
+        from gnnviz.engine.explanation import without_edge
+
+        edited = without_edge(self.checkpoint.graph, self.src, self.dst)
+        return Predict(self.checkpoint, edited).run(progress)
+
+
+@dataclass(frozen=True)
+class ExportWeights(Request[None]):
+    lane = Lane.INSPECTION
+    checkpoint: Run
+    path: Path
+
+    def run(self, progress: Progress) -> None:
+        from gnnviz.engine.weights import export_weights
+
+        export_weights(self.checkpoint.frames[-1], self.path)
