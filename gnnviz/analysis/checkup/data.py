@@ -84,7 +84,7 @@ def untrained_classes(graph: Graph) -> Iterator[Finding]:
         f"{verb(len(absent), 'is', 'are')} absent from training",
         "A model cannot predict a class that it has never seen.",
         nodes,
-        Fix("Train on one spare node of each", train_on_recruits) if len(recruits) else None,
+        Fix("Add to training", train_on_recruits) if len(recruits) else None,
     )
 
 

@@ -25,6 +25,8 @@ _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0"
 
 def set_cells(graph: Graph, owner: Owner, name: str, rows: Indices, typed: Sequence[str]) -> Graph:
     """Read `typed`, one text for each row or one for all, into a column."""
+    if len(typed) not in (1, len(rows)):
+        raise UserError(f"{len(typed):,} values do not fit in {counted(len(rows), 'row')}.")
     column = columns_of(graph, owner)[name]
     return put_column(graph, owner, name, _assign(column, rows, _parse(column, typed)))
 
@@ -37,8 +39,8 @@ def paint_class(graph: Graph, nodes: Indices, class_name: str) -> Graph:
     return use_as_label(put_column(graph, "ndata", name, painted), name)
 
 
-def paint_split(graph: Graph, nodes: Indices, part: str | None) -> Graph:
-    """Put nodes in one of `MASK_COLUMNS` and take them out of the others."""
+def paint_split(graph: Graph, nodes: Indices, part: str) -> Graph:
+    """Put nodes in one of `MASK_COLUMNS`, or in none if `part` is empty, and in no other."""
     for name in MASK_COLUMNS:
         if name == part or name in graph.ndata:
             mask = graph.mask(name)

@@ -30,11 +30,14 @@ def free_column_name(graph: Graph, owner: Owner, stem: str) -> str:
 
 def put_column(graph: Graph, owner: Owner, name: str, column: Column) -> Graph:
     """Set a column, in the place of any that has the name."""
+    if owner == "ndata" and name == graph.label and column.is_vector:
+        raise UserError(f"{name!r} is the label, which holds one class for each node.")
+    _check_mask(owner, name, column)
     return graph.with_data(**{owner: {**columns_of(graph, owner), name: column}})
 
 
 def add_column(graph: Graph, owner: Owner, name: str, column: Column) -> Graph:
-    _check_name(graph, owner, name, column)
+    _check_name(graph, owner, name)
     return put_column(graph, owner, name, column)
 
 
@@ -42,7 +45,8 @@ def rename_column(graph: Graph, owner: Owner, old: str, new: str) -> Graph:
     if new == old:
         return graph
     columns = columns_of(graph, owner)
-    _check_name(graph, owner, new, columns[old])
+    _check_name(graph, owner, new)
+    _check_mask(owner, new, columns[old])
     renamed = {new if name == old else name: column for name, column in columns.items()}
     if owner == "edata":
         return graph.with_data(edata=renamed)
@@ -90,10 +94,13 @@ def fill_gaps(graph: Graph, owner: Owner, name: str) -> Graph:
     return put_column(graph, owner, name, replace(column, values=values))
 
 
-def _check_name(graph: Graph, owner: Owner, name: str, column: Column) -> None:
+def _check_name(graph: Graph, owner: Owner, name: str) -> None:
     if not name.strip() or name.startswith(":"):
         raise UserError("A column needs a name, and one that does not begin with a colon.")
     if name in columns_of(graph, owner):
         raise UserError(f"There is already a column named {name!r}. Choose a different name.")
+
+
+def _check_mask(owner: Owner, name: str, column: Column) -> None:
     if owner == "ndata" and name in MASK_COLUMNS and (column.is_vector or column.is_text):
-        raise UserError(f"{name!r} is kept for a column of flags. Choose a different name.")
+        raise UserError(f"{name!r} can only be a column of flags, one for each node.")

@@ -62,7 +62,7 @@ def blank_nodes(label: str | None, features: tuple[str, ...]) -> Blank:
             starts = random.standard_normal((count, *column.shape[1:]))
             return Column(starts.astype(column.values.dtype), learnable=True)
         if column.is_text or (name == label and column.values.dtype == bool):
-            return _unclassed(count)
+            return unclassed(count)
         if name in features or name in MASK_COLUMNS or not _can_be_missing(column):
             return _zeros(column, count)
         return Column(np.full(count, np.nan, np.result_type(column.values.dtype, np.float32)))
@@ -73,7 +73,7 @@ def blank_nodes(label: str | None, features: tuple[str, ...]) -> Blank:
 def blank_edges(name: str, column: Column, count: int) -> Column:
     """New edges have 1 for each plain number, so that as weights they change no message."""
     if column.is_text:
-        return _unclassed(count)
+        return unclassed(count)
     if column.is_vector or column.values.dtype == bool:
         return _zeros(column, count)
     return Column(np.ones(count, column.values.dtype))
@@ -86,7 +86,7 @@ def _can_be_missing(column: Column) -> bool:
     return is_float or bool(np.abs(column.dense()).max(initial=0) <= _LARGEST_EXACT_INTEGER)
 
 
-def _unclassed(count: int) -> Column:
+def unclassed(count: int) -> Column:
     return Column(np.full(count, MISSING, np.int32), texts(()))
 
 

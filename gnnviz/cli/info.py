@@ -1,0 +1,143 @@
+"""`gnnviz info`: a graph's summary and check-up."""
+
+import textwrap
+from dataclasses import asdict
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from gnnviz.analysis.checkup import Finding, check_up
+from gnnviz.analysis.summary import as_dgl_prints, field_summaries
+from gnnviz.cli.console import ConsoleProgress, print_json
+from gnnviz.cli.source import SourceOptions, open_source
+from gnnviz.core.document import Document
+from gnnviz.core.graph import Graph
+from gnnviz.core.wording import counted
+
+_MOST_NAMED_NODES = 100
+_TEXT_WIDTH = 96
+
+
+def info(
+    source: str,
+    /,
+    *,
+    options: SourceOptions | None = None,
+    json: Annotated[bool, Parameter(negative=())] = False,
+) -> None:
+    """Summarise a graph and check it for what would spoil training.
+
+    Parameters
+    ----------
+    source
+        A file, a dataset folder, a .gnnviz file or an example's name.
+    json
+        Print the result as JSON.
+    """
+    with ConsoleProgress() as progress:
+        document = open_source(source, options, progress)
+        findings = check_up(document.graph, progress)
+    facts = _facts(document, findings)
+    if json:
+        print_json(facts)
+    else:
+        print(
+            "\n\n".join(
+                filter(
+                    None,
+                    [
+                        _overview(facts),
+                        as_dgl_prints(document.graph),
+                        _fields(facts),
+                        _report(findings),
+                    ],
+                )
+            )
+        )
+
+
+def _facts(document: Document, findings: list[Finding]) -> dict[str, Any]:
+    graph = document.graph
+    degrees = graph.messages.in_degrees.tolist() or [0]
+    return {
+        "name": document.name,
+        "graphs": 1 if graph.collection is None else len(graph.collection),
+        "nodes": graph.num_nodes,
+        "edges": graph.num_rows,
+        "message_edges": len(graph.messages),
+        "directed": graph.directed,
+        "direction_declared": document.direction_declared,
+        "in_degree": {
+            "min": min(degrees),
+            "mean": sum(degrees) / len(degrees),
+            "max": max(degrees),
+        },
+        "features": sum(graph.ndata[name].width for name in graph.features),
+        "classes": _count_classes(graph),
+        "runs": len(document.runs),
+        "fields": [asdict(field) for field in field_summaries(graph)],
+        "findings": [
+            {
+                "kind": finding.kind,
+                "severity": finding.severity.name.lower(),
+                "text": finding.headline,
+                "node_count": len(finding.nodes),
+                "first_nodes": graph.names[finding.nodes[:_MOST_NAMED_NODES]].tolist(),
+                "fix": finding.fix and finding.fix.label,
+            }
+            for finding in findings
+        ],
+    }
+
+
+def _count_classes(graph: Graph) -> int:
+    """Of the graphs, in a labelled collection; otherwise of the nodes."""
+    if graph.collection is not None and graph.collection.label is not None:
+        return len(graph.collection.gdata[graph.collection.label].classes()[1])
+    return 0 if graph.label is None else len(graph.ndata[graph.label].classes()[1])
+
+
+def _overview(facts: dict[str, Any]) -> str:
+    sizes = [counted(facts["graphs"], "graph")] * (facts["graphs"] > 1)
+    sizes += [
+        counted(facts[f"{noun}s".replace(" ", "_")], noun)
+        for noun in ("node", "edge", "message edge")
+    ]
+    direction = "Directed" if facts["directed"] else "Undirected"
+    if not facts["direction_declared"]:
+        direction += " (assumed, as the file does not say; --directed changes it)"
+    contents = [
+        counted(facts["features"], "feature"),
+        counted(facts["classes"], "class", "classes"),
+    ]
+    contents += [counted(facts["runs"], "training run")] * bool(facts["runs"])
+    degrees = "In-degree {min:,} to {max:,}, mean {mean:.2f}".format(**facts["in_degree"])
+    return "\n".join(
+        [f"{facts['name']}: {', '.join(sizes)}", direction, degrees, ", ".join(contents)]
+    )
+
+
+def _fields(facts: dict[str, Any]) -> str:
+    lines = [
+        (
+            field["name"],
+            str(field["shape"]),
+            field["dtype"],
+            ", ".join(field["stores"]),
+            field["role"],
+        )
+        for field in facts["fields"]
+    ]
+    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def _report(findings: list[Finding]) -> str:
+    lines = [f"Check-up: {counted(len(findings), 'finding') if findings else 'no problems found'}"]
+    for finding in findings:
+        remedy = f" Fix, in the window: {finding.fix.label}." if finding.fix else ""
+        lines.append(f"  {finding.severity.name.lower()}: {finding.headline}")
+        lines.append(
+            textwrap.indent(textwrap.fill(finding.detail + remedy, _TEXT_WIDTH - 4), "    ")
+        )
+    return "\n".join(lines)

@@ -1,0 +1,41 @@
+"""The degree histogram."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gnnviz.core.arrays import Indices
+from gnnviz.core.wording import counted
+from gnnviz.scene.chart import Bars, Chart
+from gnnviz.scene.theme import Theme
+
+_MOST_SINGLE_BARS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class DegreeHistogram:
+    labels: list[str]
+    bar_of_node: Indices
+
+    @classmethod
+    def of(cls, degrees: Indices) -> "DegreeHistogram":
+        """A bar for each degree, or for each doubling where hubs would need too many."""
+        highest = int(degrees.max(initial=0))
+        if highest < _MOST_SINGLE_BARS:
+            return cls([str(degree) for degree in range(highest + 1)], degrees)
+        tops = [0, *(2**power for power in range((highest - 1).bit_length() + 1))]
+        labels = [str(top) if top <= 2 else f"{top // 2 + 1}–{top}" for top in tops]
+        return cls(labels, np.searchsorted(tops, np.arange(highest + 1))[degrees])
+
+    def nodes_in(self, first_bar: int, last_bar: int) -> Indices:
+        return np.flatnonzero((first_bar <= self.bar_of_node) & (self.bar_of_node <= last_bar))
+
+    def chart(self, selected_nodes: Indices, theme: Theme) -> Chart:
+        heights = np.bincount(self.bar_of_node, minlength=len(self.labels))
+        selected = np.bincount(self.bar_of_node[selected_nodes], minlength=len(self.labels))
+        tips = [
+            f"Degree {label} · {counted(height, 'node')}"
+            for label, height in zip(self.labels, heights, strict=True)
+        ]
+        bars = Bars(heights, self.labels, theme.faint, tips, selected)
+        return Chart(theme, bars=bars, scale="count")

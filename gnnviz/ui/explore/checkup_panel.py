@@ -1,0 +1,118 @@
+"""The check-up's findings: all of them in a panel, and the worst over the canvas."""
+
+from functools import partial
+from typing import Literal
+
+from PySide6.QtWidgets import QFrame, QWidget
+
+from gnnviz.analysis.checkup import Finding, Severity, check_up
+from gnnviz.core.wording import counted
+from gnnviz.state.derived import Derived
+from gnnviz.state.document import DocumentState
+from gnnviz.state.notices import Notice, Notices
+from gnnviz.state.selection import Selection
+from gnnviz.state.tasks import InThread, Tasks
+from gnnviz.ui.explore.editor import Editor
+from gnnviz.ui.widgets.controls import button
+from gnnviz.ui.widgets.layout import column, row
+from gnnviz.ui.widgets.style import MEDIUM, SMALL
+from gnnviz.ui.widgets.text import Label, TextRole
+
+_MOST_CARDS = 12
+_NOTICE = "check-up"
+
+
+class FindingCard(QFrame):
+    def __init__(
+        self, finding: Finding, selection: Selection, editor: Editor, locked: str | None
+    ) -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self.finding = finding
+        self.setProperty("level", finding.severity.name.lower())
+        select = partial(selection.select, finding.nodes, finding.rows)
+        tip = f"Select {counted(len(finding.nodes), 'node')}"
+        self.select = button("Select", select, tip=tip, role="link")
+        actions = row(self.select, spacing=SMALL)
+        if (fix := finding.fix) is not None:
+            run = partial(editor.apply, fix.label, fix.apply)
+            self.fix = button(fix.label, run, tip=locked or "You can undo this", role="link")
+            self.fix.setEnabled(locked is None)
+            actions.addWidget(self.fix)
+        actions.addStretch()
+        texts = (
+            Label(finding.headline, "heading", wrap=True),
+            Label(finding.detail, "muted", wrap=True),
+        )
+        self.setLayout(column(*texts, actions, spacing=SMALL, margin=MEDIUM))
+
+
+class CheckupPanel(QWidget):
+    def __init__(
+        self,
+        document: DocumentState,
+        selection: Selection,
+        tasks: Tasks,
+        notices: Notices,
+        editor: Editor,
+    ) -> None:
+        super().__init__()
+        self._document, self._selection = document, selection
+        self._notices, self._editor = notices, editor
+        self.findings: Derived[list[Finding]] = Derived(tasks)
+        self.cards: list[FindingCard] = []
+        self.status = Label(role="muted", wrap=True)
+        self._list = column(self.status)
+        self.setLayout(self._list)
+        self.findings.changed.connect(self._show)
+
+    def refresh(self) -> None:
+        graph = self._document.graph
+        self.findings.want(graph, InThread(partial(check_up, graph)))
+        self._show()
+
+    def _show(self) -> None:
+        findings = self.findings.value
+        # The last graph's cards stay, disabled, so that the panel does not jump as one draws.
+        self.setEnabled(findings is not None)
+        if findings is None:
+            self._say(self.findings.problem or "Checking…" * (not self.cards), "muted")
+            return
+        self._show_cards(findings[:_MOST_CARDS])
+        self._show_worst(findings)
+        if not self._document.graph.num_nodes:
+            self._say("There is nothing to check yet.", "muted")
+        elif not findings:
+            self._say("No problems found.", "good")
+        else:
+            hidden = len(findings) - len(self.cards)
+            self._say(f"And {counted(hidden, 'more finding')}." * bool(hidden), "muted")
+
+    def _say(self, text: str, role: TextRole) -> None:
+        self.status.setText(text)
+        self.status.set_role(role)
+        self.status.setVisible(bool(text))
+
+    def _show_cards(self, findings: list[Finding]) -> None:
+        for card in self.cards:
+            card.hide()
+            card.deleteLater()
+        locked = self._document.why_not_editable()
+        self.cards = [FindingCard(each, self._selection, self._editor, locked) for each in findings]
+        for place, card in enumerate(self.cards):
+            self._list.insertWidget(place, card)
+
+    def _show_worst(self, findings: list[Finding]) -> None:
+        graph = self._document.graph
+        # While only nodes have been drawn, that they receive nothing is no news.
+        if not findings or findings[0].severity == Severity.NOTE or not graph.num_rows:
+            self._notices.clear(_NOTICE)
+            return
+        card = self.cards[0]
+        remedy = card.fix if card.finding.fix and card.fix.isEnabled() else card.select
+        level: Literal["error", "warning"] = (
+            "error" if findings[0].severity == Severity.ERROR else "warning"
+        )
+        self._notices.show(
+            _NOTICE, Notice(card.finding.headline, level, remedy.text(), remedy.click, "explore")
+        )

@@ -1,0 +1,159 @@
+"""What can be done to the columns of ndata or edata."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QWidget
+
+from gnnviz.core.edits import columns
+from gnnviz.core.edits.columns import Owner, columns_of
+from gnnviz.core.edits.recipes import ColumnRecipe
+from gnnviz.core.graph import Graph
+from gnnviz.state.document import DocumentState
+from gnnviz.ui.explore.dialogs import Prompt, ask_name
+from gnnviz.ui.explore.editor import Editor
+from gnnviz.ui.widgets.controls import Choice
+from gnnviz.ui.widgets.layout import column, form
+from gnnviz.ui.widgets.properties import configured
+from gnnviz.ui.widgets.spec_form import SpecForm
+from gnnviz.ui.widgets.text import Label, menu_text, plain_tooltip
+
+_KINDS = {
+    "constant": (("value", "width"), "The same number everywhere, to type over in the table."),
+    "text": ((), "Empty cells for text or class names, to fill in in the table."),
+    "random": (("width", "seed"), "Drawn from the standard normal distribution."),
+    "one-hot": ((), "A vector with a single 1, for the row itself or for its class in a column."),
+    "degree": ((), "The node's in-degree as it is now; for an edge, its receiver's."),
+    "learnable": (("width", "seed"), "Random at first; training updates it like nn.Embedding."),
+}
+
+
+class RecipeForm(QWidget):
+    """Shows only the fields that the chosen kind of column reads."""
+
+    def __init__(self, graph: Graph, owner: Owner, *first_rows: tuple[str, QWidget]) -> None:
+        super().__init__()
+        # Models learn features of nodes only.
+        kinds = [kind for kind in _KINDS if owner == "ndata" or kind != "learnable"]
+        self.kind = Choice((kind, kind.capitalize()) for kind in kinds)
+        scalars = [name for name, each in columns_of(graph, owner).items() if not each.is_vector]
+        self.source = Choice([(None, "Each row"), *((name, name) for name in scalars)])
+        self.numbers = SpecForm(ColumnRecipe(), ["value", "width", "seed"])
+        self._about = Label(role="muted", wrap=True)
+        self._form = form(*first_rows, ("Kind", self.kind), ("Encode", self.source))
+        self.setLayout(column(self._form, self.numbers, self._about))
+        self.kind.chosen.connect(self._show_kind)
+        self._show_kind()
+
+    @property
+    def recipe(self) -> ColumnRecipe:
+        chosen = {"kind": self.kind.value, "source": self.source.value}
+        return ColumnRecipe(**{**dict(self.numbers.spec), **chosen})
+
+    def _show_kind(self) -> None:
+        fields, about = _KINDS[self.kind.value]
+        self.numbers.show_only(fields)
+        self._form.setRowVisible(self.source, self.kind.value == "one-hot")
+        self._about.setText(about)
+
+
+class ColumnActions:
+    def __init__(
+        self, owner: Owner, document: DocumentState, editor: Editor, parent: QWidget
+    ) -> None:
+        self._owner, self._document, self._editor, self._parent = owner, document, editor, parent
+
+    def why_not_add(self) -> str | None:
+        empty = not columns.length_of(self._document.graph, self._owner)
+        noun = "nodes" if self._owner == "ndata" else "edges"
+        return self._document.why_not_editable() or (f"There are no {noun} yet." if empty else None)
+
+    def ask_new(self) -> None:
+        graph, owner, of_nodes = self._document.graph, self._owner, self._owner == "ndata"
+        name = QLineEdit(columns.free_column_name(graph, owner, "x" if of_nodes else "weight"))
+        name.selectAll()
+        fields = RecipeForm(graph, owner, ("Name", name))
+        as_feature = configured(
+            QCheckBox("Use as a feature"), checked=of_nodes and not graph.features
+        )
+        as_feature.setToolTip("Models read the feature columns, side by side")
+
+        def add() -> None:
+            title, recipe, used = name.text().strip(), fields.recipe, as_feature.isChecked()
+
+            def edit(graph: Graph) -> Graph:
+                added = columns.add_column(graph, owner, title, recipe.build(graph, owner))
+                return columns.use_as_feature(added, title) if used else added
+
+            self._editor.attempt("Add column", edit)
+
+        Prompt(self._parent, f"Add a column to {owner}", "Add", add, fields, as_feature)
+        as_feature.setVisible(of_nodes)
+
+    def fill_overview(self, menu: QMenu) -> None:
+        menu.clear()
+        _add(menu, "Add column…", self.ask_new, self.why_not_add())
+        menu.addSeparator()
+        for name in columns_of(self._document.graph, self._owner):
+            submenu = menu.addMenu(menu_text(name))
+            submenu.aboutToShow.connect(partial(self.fill, submenu, name))
+            menu.aboutToShow.connect(submenu.deleteLater)
+
+    def fill(self, menu: QMenu, name: str) -> None:
+        graph, locked = self._document.graph, self._document.why_not_editable()
+        menu.clear()
+        if self._owner == "ndata":
+            is_label, is_feature = name == graph.label, name in graph.features
+            for text, use, used, reason in (
+                (
+                    "Use as the label",
+                    columns.use_as_label,
+                    is_label,
+                    graph.ndata[name].is_vector and "A label is one class for each node.",
+                ),
+                (
+                    "Use as a feature",
+                    columns.use_as_feature,
+                    is_feature,
+                    is_label and "The label would give the answer away.",
+                ),
+            ):
+                run = partial(self._editor.apply, text, partial(use, name=name, used=not used))
+                _add(menu, text, run, locked or reason or None, checkable=True, checked=used)
+            menu.addSeparator()
+        delete = partial(columns.delete_column, owner=self._owner, name=name)
+        _add(menu, "Rename…", partial(self._ask_rename, name), locked)
+        _add(menu, "Replace its values…", partial(self._ask_values, name), locked)
+        _add(menu, "Delete column", partial(self._editor.apply, "Delete column", delete), locked)
+
+    def _ask_rename(self, old: str) -> None:
+        def rename(new: str) -> None:
+            self._editor.attempt(
+                "Rename column", lambda graph: columns.rename_column(graph, self._owner, old, new)
+            )
+
+        ask_name(self._parent, "Rename column", old, rename)
+
+    def _ask_values(self, name: str) -> None:
+        owner = self._owner
+        fields = RecipeForm(self._document.graph, owner)
+
+        def replace() -> None:
+            recipe = fields.recipe
+            self._editor.attempt(
+                "Replace column",
+                lambda graph: columns.put_column(graph, owner, name, recipe.build(graph, owner)),
+            )
+
+        Prompt(self._parent, f"Replace the values of {name}", "Replace", replace, fields)
+
+
+def _add(
+    menu: QMenu, text: str, run: Callable[[], object], reason: str | None, **state: Any
+) -> None:
+    menu.setToolTipsVisible(True)
+    action = QAction(text, menu, enabled=not reason, toolTip=plain_tooltip(reason or text), **state)
+    action.triggered.connect(lambda: run())
+    menu.addAction(action)

@@ -1,0 +1,51 @@
+"""Explore's small dialogs."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QWidget
+
+from gnnviz.core.errors import UserError
+from gnnviz.ui.widgets.layout import Item, column
+from gnnviz.ui.widgets.properties import configured
+from gnnviz.ui.widgets.style import HUGE, LARGE
+from gnnviz.ui.widgets.text import Label
+
+_WIDTH = 380
+
+
+class Prompt(QDialog):
+    """Opens at once. If `act` refuses, it says why and stays open with what was typed."""
+
+    def __init__(
+        self, parent: QWidget, title: str, verb: str, act: Callable[[], object], *items: Item
+    ) -> None:
+        super().__init__(parent.window())
+        self._act = act
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(_WIDTH)
+        self.problem = Label(role="error", wrap=True)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self.setLayout(column(*items, self.problem, buttons, spacing=LARGE, margin=HUGE))
+        self.problem.hide()
+        self.open()
+
+    def accept(self) -> None:
+        try:
+            self._act()
+        except UserError as error:
+            self.problem.setText(str(error))
+            self.problem.show()
+            self.adjustSize()
+        else:
+            super().accept()
+
+
+def ask_name(parent: QWidget, title: str, name: str, act: Callable[[str], object]) -> None:
+    field = configured(QLineEdit(name), accessibleName="Name")
+    field.selectAll()
+    Prompt(parent, title, title.split()[0], lambda: act(field.text().strip()), field)

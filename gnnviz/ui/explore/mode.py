@@ -1,0 +1,206 @@
+"""Explore: draw, edit and inspect the graph."""
+
+from dataclasses import replace
+
+from gnnviz.core.view_settings import AUTOMATIC
+from gnnviz.render.figure import Figure
+from gnnviz.scene.graph_scene import GraphScene
+from gnnviz.scene.graph_view import number_text
+from gnnviz.state.session import Session
+from gnnviz.ui.canvas.graph_canvas import GraphCanvas
+from gnnviz.ui.explore.checkup_panel import CheckupPanel
+from gnnviz.ui.explore.clipboard import Clipboard
+from gnnviz.ui.explore.draw_tool import DrawTool
+from gnnviz.ui.explore.edit_commands import Rules, SelectionActions, command, graph_commands
+from gnnviz.ui.explore.editor import Editor
+from gnnviz.ui.explore.header import Finder, Header
+from gnnviz.ui.explore.layout_chooser import LayoutChooser
+from gnnviz.ui.explore.matrix_view import MatrixView
+from gnnviz.ui.explore.node_inspector import SelectionInspector
+from gnnviz.ui.explore.overview import DegreePanel, SummaryPanel
+from gnnviz.ui.explore.paint_tool import PaintTool, coloured_by_split
+from gnnviz.ui.explore.settings import Appearance, DirectionSwitch
+from gnnviz.ui.explore.sources import Sources
+from gnnviz.ui.explore.stage import Stage
+from gnnviz.ui.explore.tables import TablePage
+from gnnviz.ui.explore.typing_features import FeatureTyping
+from gnnviz.ui.mode import Mode
+from gnnviz.ui.widgets.commands import Command
+from gnnviz.ui.widgets.layout import Section, SidePanel
+
+_MOST_VALUES_SHOWN = 20
+
+
+class ExploreMode(Mode):
+    stage: Stage
+    header: Header
+    stage_side = "below"
+    stage_share = 0.38
+
+    def __init__(self, session: Session, canvas: GraphCanvas) -> None:
+        super().__init__(session, canvas)
+        self.editor = Editor(session.document, session.tasks, session.notices)
+        self._build_centre()
+        self._build_side_panels()
+        self.commands = self._commands()
+        session.document.graph_changed.connect(self._refresh)
+        session.preferences.theme_changed.connect(self._refresh)
+        session.document.view_changed.connect(self._refresh_view)
+        session.selection.changed.connect(self._refresh_selection)
+        self.header.tool_changed.connect(self._change_tool)
+        self.finder.found.connect(canvas.centre_on)
+        canvas.node_activated.connect(self._rename)
+
+    def activate(self) -> None:
+        self.canvas.installEventFilter(self.typing)
+        self._refresh()
+
+    def deactivate(self) -> None:
+        self.canvas.tool = None
+        self.canvas.removeEventFilter(self.typing)
+
+    def adapt(self, scene: GraphScene) -> GraphScene:
+        graph, brush = self.session.document.graph, self.header.brush
+        if brush is not None and brush.paints_split:
+            return coloured_by_split(scene, graph)
+        features = [graph.ndata[name] for name in graph.features]
+        if (
+            graph.num_nodes > _MOST_VALUES_SHOWN
+            or [each.width for each in features] != [1]
+            or features[0].is_text
+        ):
+            return scene
+        values = features[0].dense().ravel().tolist()
+        notes = {node: number_text(value) or "NaN" for node, value in enumerate(values)}
+        return replace(scene, notes=notes)
+
+    def figures(self) -> list[Figure]:
+        return [self.stage.matrix.figure()] if self.session.document.graph.num_nodes else []
+
+    def _build_centre(self) -> None:
+        session, editor = self.session, self.editor
+        document, selection = session.document, session.selection
+        shared = document, selection, session.tasks, session.preferences
+        self.stage = Stage(
+            TablePage("ndata", *shared, editor),
+            TablePage("edata", *shared, editor),
+            MatrixView(*shared),
+        )
+        self.typing = FeatureTyping(document, selection, editor, self.stage)
+        self.draw_tool = DrawTool(self.canvas, document, editor)
+        self.paint_tool = PaintTool(self.canvas, editor)
+        self.finder = Finder(document, selection, session.tasks, session.notices)
+        self.header = Header(
+            document, self.finder, lambda: self.paint_tool.paint_nodes(selection.nodes)
+        )
+
+    def _build_side_panels(self) -> None:
+        session = self.session
+        document, selection = session.document, session.selection
+        self.direction = DirectionSwitch(document, self.editor)
+        self.appearance = Appearance(document)
+        self.layouts = LayoutChooser(document, session.layouts, session.notices)
+        self.appearance.rows.addRow("Layout", self.layouts)
+        self.checkup = CheckupPanel(
+            document, selection, session.tasks, session.notices, self.editor
+        )
+        self.settings = SidePanel(
+            Section("Direction", self.direction),
+            Section("Appearance", self.appearance),
+            Section("Check-up", self.checkup),
+        )
+        self.degrees = DegreePanel(document, selection, session.preferences)
+        self.selected = SelectionInspector(document, selection, session.picture)
+        self.summary = SummaryPanel(document)
+        self.inspector = SidePanel(
+            Section("Degrees", self.degrees),
+            Section("Selection", self.selected),
+            Section("Summary", self.summary),
+        )
+
+    def _commands(self) -> list[Command]:
+        session, stage = self.session, self.stage
+        document, selection = session.document, session.selection
+        rules = Rules(document, selection)
+        sources = Sources(document, session.tasks, stage)
+        self._actions = SelectionActions(document, selection, self.editor, stage)
+        clipboard = Clipboard(document, selection, self.editor, self.canvas, sources.ask_lists)
+        return [
+            *sources.commands,
+            *clipboard.commands(rules, self._actions.delete),
+            *self._actions.commands(rules),
+            command("Edit", 50, "Find a node", self._focus_finder, rules.has_nodes, "Ctrl+F"),
+            *graph_commands(rules, document, self.editor, session.notices),
+            command(
+                "Graph",
+                40,
+                "Type features",
+                self.typing.start,
+                self.typing.why_not,
+                "Ctrl+T",
+                "Enter moves on to the next node",
+            ),
+            command(
+                "Graph",
+                40,
+                "Add a node column…",
+                stage.nodes.columns.ask_new,
+                stage.nodes.columns.why_not_add,
+            ),
+            command(
+                "Graph",
+                40,
+                "Add an edge column…",
+                stage.edges.columns.ask_new,
+                stage.edges.columns.why_not_add,
+            ),
+            *self.layouts.commands,
+        ]
+
+    def _refresh(self) -> None:
+        if not self.active:
+            return
+        for panel in (
+            self.stage,
+            self.direction,
+            self.layouts,
+            self.checkup,
+            self.degrees,
+            self.summary,
+        ):
+            panel.refresh()
+        self._refresh_view()
+        self._apply_tool()
+
+    def _refresh_view(self) -> None:
+        if self.active:
+            self.appearance.refresh()
+            self.selected.refresh()
+
+    def _refresh_selection(self) -> None:
+        if self.active:
+            self.selected.refresh()
+            self.degrees.show_selection()
+            self.header.fill.setEnabled(len(self.session.selection.nodes) > 0)
+
+    def _apply_tool(self) -> None:
+        self.header.refresh()
+        if (brush := self.header.brush) is not None:
+            self.paint_tool.brush = brush
+        self.canvas.tool = self.draw_tool if brush is None else self.paint_tool
+        self.header.fill.setEnabled(len(self.session.selection.nodes) > 0)
+
+    def _change_tool(self) -> None:
+        self._apply_tool()
+        if self.header.brush is not None and not self.header.brush.paints_split:
+            self.appearance.choose("colour_by", AUTOMATIC)  # Or the paint would not show.
+        self.scene_changed.emit()
+
+    def _rename(self, node: int) -> None:
+        if self.active:
+            self.session.selection.select([node])
+            self._actions.ask_rename()
+
+    def _focus_finder(self) -> None:
+        self.finder.setFocus()
+        self.finder.selectAll()

@@ -1,0 +1,83 @@
+"""The graph as a whole: its degrees, and its summary in DGL's words."""
+
+from itertools import groupby
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QWidget
+
+from gnnviz.analysis.summary import as_dgl_prints, field_summaries
+from gnnviz.core.wording import listed
+from gnnviz.scene.degrees import DegreeHistogram
+from gnnviz.state.document import DocumentState
+from gnnviz.state.preferences import Preferences
+from gnnviz.state.selection import Selection
+from gnnviz.ui.widgets.chart import ChartView
+from gnnviz.ui.widgets.controls import Segmented
+from gnnviz.ui.widgets.layout import column, framed, row
+from gnnviz.ui.widgets.style import MEDIUM, SMALL
+from gnnviz.ui.widgets.text import ElidedLabel, Label, plain_tooltip
+
+_MOST_FIELDS = 12
+
+
+class DegreePanel(QWidget):
+    def __init__(
+        self, document: DocumentState, selection: Selection, preferences: Preferences
+    ) -> None:
+        super().__init__()
+        self._document, self._selection, self._preferences = document, selection, preferences
+        self.side = Segmented([("in", "In"), ("out", "Out")])
+        self.side.setToolTip("Count the edges that nodes receive, or those that they send")
+        self.statistics = ElidedLabel(role="muted")
+        self.chart = ChartView("Degree histogram", 96)
+        self._histogram = DegreeHistogram.of(document.graph.src[:0])
+        top = row(self.statistics, self.side)
+        top.setStretch(0, 1)
+        self.setLayout(column(top, self.chart, spacing=SMALL))
+        self.side.chosen.connect(self.refresh)
+        self.chart.bars_chosen.connect(
+            lambda first, last: selection.select(self._histogram.nodes_in(first, last))
+        )
+
+    def refresh(self) -> None:
+        edges = self._document.graph.messages
+        degrees = edges.in_degrees if self.side.value == "in" else edges.out_degrees
+        self._histogram = DegreeHistogram.of(degrees)
+        self.statistics.setText(
+            f"{degrees.min():,} to {degrees.max():,}, mean {degrees.mean():.3g}"
+            if len(degrees)
+            else "No nodes yet"
+        )
+        self.show_selection()
+
+    def show_selection(self) -> None:
+        self.chart.set_chart(self._histogram.chart(self._selection.nodes, self._preferences.theme))
+
+
+class SummaryPanel(QWidget):
+    def __init__(self, document: DocumentState) -> None:
+        super().__init__()
+        self._document = document
+        self.printed, self.stores = Label(wrap=True), Label(role="muted", wrap=True)
+        self.printed.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.printed.setToolTip("What print(g) shows in DGL")
+        self.stores.setToolTip(
+            plain_tooltip(
+                "With one type of node, ndata, srcdata and dstdata are the same table. "
+                "A message function reads it as edges.src and edges.dst, and edata as edges.data."
+            )
+        )
+        code = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+        code.setPixelSize(11)
+        self.printed.setFont(code)
+        self.setLayout(column(framed(column(self.printed, margin=MEDIUM), "card"), self.stores))
+
+    def refresh(self) -> None:
+        graph = self._document.graph
+        self.printed.setText(as_dgl_prints(graph))
+        lines = [
+            f"In {listed(stores)}: {listed([field.name for field in fields], most=_MOST_FIELDS)}"
+            for stores, fields in groupby(field_summaries(graph), lambda field: field.stores)
+        ]
+        self.stores.setText("\n".join(lines))

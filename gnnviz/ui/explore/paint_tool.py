@@ -1,0 +1,103 @@
+"""Painting classes, and training, validation and test membership, onto nodes."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPolygonF
+
+from gnnviz.core.arrays import NO_INDICES, Indices
+from gnnviz.core.edits.cells import paint_class, paint_split
+from gnnviz.core.graph import MASK_COLUMNS, Graph
+from gnnviz.render.style import pen, qcolour
+from gnnviz.scene.graph_scene import GraphScene, Legend, LegendEntry
+from gnnviz.scene.theme import rgba
+from gnnviz.ui.canvas.graph_canvas import GraphCanvas
+from gnnviz.ui.canvas.tool import Tool
+from gnnviz.ui.explore.editor import Editor
+
+SPLIT_TITLES = dict(zip(MASK_COLUMNS, ("Training", "Validation", "Test"), strict=True))
+_BRUSH_RADIUS = 7.0
+
+
+@dataclass(frozen=True)
+class Brush:
+    paints_split: bool
+    name: str
+    """A class or a mask column; empty to erase."""
+
+
+class PaintTool(Tool):
+    """A stroke is one undoable edit. Shift, Alt and the middle button still select and pan."""
+
+    def __init__(self, canvas: GraphCanvas, editor: Editor) -> None:
+        self._canvas, self._editor = canvas, editor
+        self.brush = Brush(False, "")
+        self._stroke: list[QPointF] = []
+        self._touched: Indices = NO_INDICES
+
+    def paint_nodes(self, nodes: Indices) -> None:
+        if not len(nodes):
+            return
+        if self.brush.paints_split:
+            self._editor.apply(
+                "Paint split", partial(paint_split, nodes=nodes, part=self.brush.name)
+            )
+        else:
+            self._editor.apply(
+                "Paint class", partial(paint_class, nodes=nodes, class_name=self.brush.name)
+            )
+
+    def press(self, event: QMouseEvent) -> bool:
+        if event.button() != Qt.MouseButton.LeftButton or event.modifiers():
+            return False
+        self._canvas.pan(QPointF())  # A growing legend must not move the nodes between strokes.
+        self._stroke, self._touched = [event.position()], NO_INDICES
+        return self.move(event)
+
+    def move(self, event: QMouseEvent) -> bool:
+        if self._stroke:
+            self._touched = np.union1d(
+                self._touched, self._along(self._stroke[-1], event.position())
+            )
+            self._stroke.append(event.position())
+            self._canvas.redraw()
+        return bool(self._stroke)
+
+    def release(self, event: QMouseEvent) -> bool:
+        if not self.move(event):
+            return False
+        self._stroke = []
+        self.paint_nodes(self._touched[self._touched < len(self._canvas.scene.positions)])
+        return True
+
+    def double_click(self, event: QMouseEvent) -> bool:
+        return self.press(event)
+
+    def paint(self, painter: QPainter) -> None:
+        ink = pen(qcolour(self._canvas.scene.theme.accent, 0.3), 2 * _BRUSH_RADIUS)
+        ink.setCapStyle(Qt.PenCapStyle.RoundCap)
+        painter.setPen(ink)
+        painter.drawPolyline(QPolygonF(self._stroke))
+
+    def _along(self, start: QPointF, end: QPointF) -> Indices:
+        """The nodes that the brush touches on its way, however fast it moves."""
+        shot, way = self._canvas.shot, complex(end.x() - start.x(), end.y() - start.y())
+        offsets = shot.points[shot.nodes] - complex(start.x(), start.y())
+        nearest = (offsets / way).real.clip(0, 1) * way if way else 0
+        return shot.nodes[
+            np.abs(offsets - nearest) <= np.maximum(shot.radii[shot.nodes], _BRUSH_RADIUS)
+        ]
+
+
+def coloured_by_split(scene: GraphScene, graph: Graph) -> GraphScene:
+    theme = scene.theme
+    fills, entries = np.tile(rgba(theme.unlabelled), (graph.num_nodes, 1)), []
+    unassigned = np.ones(graph.num_nodes, dtype=bool)
+    for (name, title), colour in zip(SPLIT_TITLES.items(), theme.categorical[2:], strict=False):
+        nodes = np.flatnonzero(graph.mask(name))
+        fills[nodes], unassigned[nodes] = rgba(colour), False
+        entries.append(LegendEntry(title, colour, nodes=nodes))
+    entries.append(LegendEntry("None", theme.unlabelled, nodes=np.flatnonzero(unassigned)))
+    return replace(scene, fills=fills, legends=(Legend("Split", tuple(entries)),))

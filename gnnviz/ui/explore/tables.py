@@ -1,0 +1,147 @@
+"""The ndata or edata table with its filter, and the edits that typing in it makes."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPoint, QTimer
+from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
+
+from gnnviz.core.arrays import Indices
+from gnnviz.core.edits.cells import set_cells
+from gnnviz.core.edits.columns import Owner
+from gnnviz.core.edits.nodes import rename_node
+from gnnviz.core.wording import counted
+from gnnviz.scene.table import TableColumn, edge_columns, node_columns
+from gnnviz.state.document import DocumentState
+from gnnviz.state.preferences import Preferences
+from gnnviz.state.selection import Selection
+from gnnviz.state.tasks import Tasks
+from gnnviz.ui.explore.column_actions import ColumnActions
+from gnnviz.ui.explore.editor import Editor
+from gnnviz.ui.widgets.controls import button, icon_button
+from gnnviz.ui.widgets.layout import column, framed, row
+from gnnviz.ui.widgets.properties import configured
+from gnnviz.ui.widgets.style import SMALL
+from gnnviz.ui.widgets.table import DataTable
+from gnnviz.ui.widgets.text import ElidedLabel, plain_tooltip
+
+_TYPING_PAUSE_MS = 150
+
+
+class TablePage(QWidget):
+    def __init__(
+        self,
+        owner: Owner,
+        document: DocumentState,
+        selection: Selection,
+        tasks: Tasks,
+        preferences: Preferences,
+        editor: Editor,
+    ) -> None:
+        super().__init__()
+        self._owner, self._document, self._selection = owner, document, selection
+        self._preferences, self._editor = preferences, editor
+        self.columns = ColumnActions(owner, document, editor, self)
+        self.table = DataTable(selection, tasks, "nodes" if owner == "ndata" else "rows")
+        self.table.empty_text = (
+            "Double-click the canvas to add a node."
+            if owner == "ndata"
+            else "Drag from a node's rim to another node to add an edge."
+        )
+        self.count = ElidedLabel(role="muted")
+        example = "in-degree > 5" if owner == "ndata" else "src = 0"
+        self.query = configured(
+            QLineEdit(),
+            placeholderText=f"Filter: {example}",
+            clearButtonEnabled=True,
+            accessibleName="Filter",
+        )
+        self.query.setToolTip(plain_tooltip(f"Text to look for, or a comparison such as {example}"))
+        self.query.setFixedWidth(160)
+        self.only_selected = icon_button(
+            "filter-check-outline", "Show only the selection", self._filter
+        )
+        self.only_selected.setCheckable(True)
+        self.columns_button = button(
+            "Columns", tip="Add, rename and delete columns; choose the label and features"
+        )
+        self.columns_button.setProperty("opensMenu", True)
+        self.columns_button.setMenu(menu := QMenu(self))
+        menu.aboutToShow.connect(partial(self.columns.fill_overview, menu))
+        controls = row(
+            self.count, self.query, self.only_selected, self.columns_button, spacing=SMALL
+        )
+        controls.setStretch(0, 1)
+        self.controls = framed(controls)
+        self.setLayout(column(self.table))
+        pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        pause.timeout.connect(self._filter)
+        self.query.textChanged.connect(lambda: pause.start())
+        self.table.typed.connect(self._type)
+        self.table.arranged.connect(self._show_count)
+        self.table.header.customContextMenuRequested.connect(self._show_column_menu)
+        selection.changed.connect(self._follow_selection)
+        document.opened.connect(self._forget)
+
+    def refresh(self) -> None:
+        columns = node_columns if self._owner == "ndata" else edge_columns
+        editable = self._document.why_not_editable() is None
+        self.table.show_columns(
+            columns(self._document.graph, editable=editable), self._preferences.theme
+        )
+        self._filter()
+
+    def type_into(self, name: str, row: int | None) -> None:
+        shown = [each.title if each.stored else None for each in self.table.cells.columns]
+        self.table.start_typing(shown.index(name), row)
+
+    def _forget(self) -> None:
+        self.query.clear()
+        self.only_selected.setChecked(False)
+        self.table.sort(None)
+
+    def _filter(self) -> None:
+        if self.isVisible():
+            self.table.filter(
+                self.query.text(), self._selected() if self.only_selected.isChecked() else None
+            )
+
+    def _follow_selection(self) -> None:
+        # A click in the table itself must not narrow it to that one line.
+        if self.only_selected.isChecked() and not self.table.hasFocus():
+            self._filter()
+
+    def _selected(self) -> Indices:
+        """Of edges: the selected ones, and those of the selected nodes."""
+        graph, nodes = self._document.graph, self._selection.nodes
+        if self._owner == "ndata":
+            return nodes
+        touching = np.isin(graph.src, nodes, kind="table") | np.isin(graph.dst, nodes, kind="table")
+        touching[self._selection.rows] = True
+        return np.flatnonzero(touching)
+
+    def _show_count(self) -> None:
+        shown, total = len(self.table.cells.rows), self.table.num_rows
+        text = f"{shown:,} of " * (shown < total) + counted(total, "row")
+        if self._owner == "edata" and (messages := len(self._document.graph.messages)) != total:
+            text += f" · {messages:,} message edges"
+        self.count.setText(text)
+
+    def _type(self, shown: TableColumn, rows: Indices, texts: list[str]) -> None:
+        if not shown.stored:
+            self._editor.apply(
+                "Rename node", partial(rename_node, node=int(rows[0]), name=texts[0].strip())
+            )
+            return
+        edit = partial(set_cells, owner=self._owner, name=shown.title, rows=rows, typed=texts)
+        self._editor.apply(f"Edit {shown.title}", edit)
+
+    def _show_column_menu(self, point: QPoint) -> None:
+        section = self.table.header.logicalIndexAt(point)
+        menu = QMenu(self)
+        menu.aboutToHide.connect(menu.deleteLater)
+        if section >= 0 and (shown := self.table.cells.columns[section]).stored:
+            self.columns.fill(menu, shown.title)
+        else:
+            self.columns.fill_overview(menu)
+        menu.popup(self.table.header.mapToGlobal(point))
