@@ -53,7 +53,7 @@ class TrainingView:
     def of(cls, graph: Graph, spec: TrainSpec, split: Split) -> "TrainingView":
         if not spec.inductive:
             return cls(graph, np.arange(graph.num_nodes), split.train.astype(np.int64))
-        nodes = visible_nodes(graph, split)
+        nodes = np.delete(np.arange(graph.num_nodes), split.test)
         return cls(graph.subgraph(nodes), nodes, np.searchsorted(nodes, split.train))
 
 
@@ -78,11 +78,6 @@ def targets_for(graph: Graph, spec: TrainSpec) -> Targets:
     order = np.argsort(~seen, kind="stable")
     renumbered = np.where(labels == MISSING, MISSING, np.argsort(order)[labels])
     return Targets(renumbered, class_names[order], split)
-
-
-def visible_nodes(graph: Graph, split: Split) -> Indices:
-    """The nodes that inductive training sees."""
-    return np.delete(np.arange(graph.num_nodes), split.test)
 
 
 def _item_column(graph: Graph, name: str) -> Column:

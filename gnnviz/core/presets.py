@@ -103,6 +103,7 @@ _OWN_MODULE = ModelInfo(
     "Your model",
     "A DGL or PyG module from a Python file.",
     for_nodes={"weight_decay": 5e-4, "epochs": 200},
+    for_graphs={"epochs": 100, "batch_size": 32},
     fields=(),
 )
 

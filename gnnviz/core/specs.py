@@ -46,51 +46,69 @@ class ModelSpec(Spec):
     features: tuple[str, ...] = ()
     """ndata columns or `MADE_FEATURES`; empty means the graph's own, or else `learnable`."""
     scaling: Scaling = Field(
-        "auto",
+        default="auto",
         title="Scale features",
         description="Auto makes each row of word counts sum to 1, and standardises other numbers.",
     )
     learnable_width: int = Field(
-        10, ge=1, le=4096, title="Learnable width", description="Learnable features a node."
+        default=10, ge=1, le=4096, title="Learnable width", description="Learnable features a node."
     )
-    layers: int = Field(2, ge=1, le=64, title="Layers", description="How many layers are stacked.")
+    layers: int = Field(
+        default=2, ge=1, le=64, title="Layers", description="How many layers are stacked."
+    )
     hidden: int = Field(
-        15, ge=1, le=4096, title="Width", description="Units in each hidden layer, or in each head."
+        default=15,
+        ge=1,
+        le=4096,
+        title="Width",
+        description="Units in each hidden layer, or in each head.",
     )
     dropout: float = Field(
-        0.0, ge=0, lt=1, title="Dropout", description="The share of values zeroed while training."
+        default=0.0,
+        ge=0,
+        lt=1,
+        title="Dropout",
+        description="The share of values zeroed while training.",
     )
     input_dropout: bool = Field(
-        True, title="Drop features too", description="Apply dropout to the first layer's input."
+        default=True,
+        title="Drop features too",
+        description="Apply dropout to the first layer's input.",
     )
     activation: Activation = Field(
-        "relu", title="Activation", description="Follows every layer but the last."
+        default="relu", title="Activation", description="Follows every layer but the last."
     )
     residual: bool = Field(
-        False,
+        default=False,
         title="Residual connections",
         description="Add a hidden layer's input to its output where both are equally wide.",
     )
     edge_weight: str | None = None
     """The edata column that scales messages."""
     normalise_last: bool = Field(
-        True, title="Normalise last layer", description="Divide the last layer by the degree too."
+        default=True,
+        title="Normalise last layer",
+        description="Divide the last layer by the degree too.",
     )
     aggregator: Literal["mean", "pool", "lstm"] = Field(
-        "mean", title="Aggregator", description="How GraphSAGE combines a node's messages."
+        default="mean", title="Aggregator", description="How GraphSAGE combines a node's messages."
     )
-    heads: int = Field(8, ge=1, le=64, title="Heads", description="Attention heads a hidden layer.")
+    heads: int = Field(
+        default=8, ge=1, le=64, title="Heads", description="Attention heads a hidden layer."
+    )
     batch_norm: bool = Field(
-        False, title="Batch normalisation", description="Normalise each hidden layer's values."
+        default=False,
+        title="Batch normalisation",
+        description="Normalise each hidden layer's values.",
     )
     readout: Readout = Field(
-        "sum", title="Readout", description="How a graph's nodes become one vector."
+        default="sum", title="Readout", description="How a graph's nodes become one vector."
     )
     functions: UserFunctions | None = None
     weights_file: str | None = None
     """Saved weights for a `file.py:factory` model."""
     file_key: str = ""
-    """Which version of those two files is meant; empty means whichever is there."""
+    """The version of those two files, so that an edit to either makes this another spec."""
 
     @property
     def is_foreign(self) -> bool:
@@ -104,39 +122,56 @@ class ModelSpec(Spec):
 
 class SplitSpec(Spec):
     method: SplitMethod = Field(
-        "auto", title="Split", description="Auto is the dataset's own split, or else by fraction."
+        default="auto",
+        title="Split",
+        description="Auto is the dataset's own split, or else by fraction.",
     )
     train_fraction: float = Field(
-        0.6, gt=0, le=1, title="Training share", description="The share of labels trained on."
+        default=0.6,
+        gt=0,
+        le=1,
+        title="Training share",
+        description="The share of labels trained on.",
     )
     val_fraction: float = Field(
-        0.2,
+        default=0.2,
         ge=0,
         lt=1,
         title="Validation share",
         description="The share that picks the best epoch.",
     )
     per_class: int = Field(
-        20, ge=1, title="Labels a class", description="Training labels drawn from each class."
+        default=20,
+        ge=1,
+        title="Labels a class",
+        description="Training labels drawn from each class.",
     )
     column: str | None = None
     """Holds `train`, `val` and `test`, or flags the training items."""
     labelled: tuple[str, ...] = ()
     """Names of the training nodes; the other labelled nodes are tested."""
-    folds: int = Field(10, ge=2, le=1000, title="Folds", description="Parts for cross-validation.")
-    fold: int = Field(0, ge=0, title="Test fold", description="The part held out, counted from 0.")
+    folds: int = Field(
+        default=10, ge=2, le=1000, title="Folds", description="Parts for cross-validation."
+    )
+    fold: int = Field(
+        default=0, ge=0, title="Test fold", description="The part held out, counted from 0."
+    )
 
 
 class SamplingSpec(Spec):
     method: Literal["none", "uniform", "pinsage"] = Field(
-        "none",
+        default="none",
         title="Neighbour sampling",
         description="Train on mini-batches with random, or most-visited, neighbours.",
     )
-    fanouts: tuple[PositiveInt, ...] = Field((10,), min_length=1)
+    fanouts: tuple[PositiveInt, ...] = Field(default=(10,), min_length=1)
     """Neighbours kept at each hop from the batch; the last number serves all further hops."""
-    walks: int = Field(20, ge=1, le=1000, title="Walks", description="Random walks from each node.")
-    walk_length: int = Field(2, ge=1, le=10, title="Walk length", description="Steps in each walk.")
+    walks: int = Field(
+        default=20, ge=1, le=1000, title="Walks", description="Random walks from each node."
+    )
+    walk_length: int = Field(
+        default=2, ge=1, le=10, title="Walk length", description="Steps in each walk."
+    )
 
     def fanout(self, hop: int) -> int:
         return self.fanouts[min(hop, len(self.fanouts) - 1)]
@@ -145,12 +180,22 @@ class SamplingSpec(Spec):
 class SkipGramSpec(Spec):
     """For `deepwalk`, which reads all of it, and `graph2vec`, which reads `negatives`."""
 
-    walk_length: int = Field(20, ge=2, le=200, title="Walk length", description="Nodes in a walk.")
+    walk_length: int = Field(
+        default=20, ge=2, le=200, title="Walk length", description="Nodes in a walk."
+    )
     window: int = Field(
-        5, ge=1, le=50, title="Window", description="Visits on each side that count as context."
+        default=5,
+        ge=1,
+        le=50,
+        title="Window",
+        description="Visits on each side that count as context.",
     )
     negatives: int = Field(
-        3, ge=1, le=50, title="Negatives", description="Random contexts set against each true one."
+        default=3,
+        ge=1,
+        le=50,
+        title="Negatives",
+        description="Random contexts set against each true one.",
     )
 
 
@@ -162,27 +207,27 @@ class TrainSpec(Spec):
     label: str | None = None
     """The column of classes; the graph's own by default."""
     epochs: int = Field(
-        50, ge=1, le=1_000_000, title="Epochs", description="Passes over the training set."
+        default=50, ge=1, le=1_000_000, title="Epochs", description="Passes over the training set."
     )
     optimiser: Literal["adam", "adamw", "sgd"] = Field(
-        "adam", title="Optimiser", description="SGD uses a momentum of 0.9."
+        default="adam", title="Optimiser", description="SGD uses a momentum of 0.9."
     )
     learning_rate: float = Field(
-        0.01, gt=0, title="Learning rate", description="The size of each update."
+        default=0.01, gt=0, title="Learning rate", description="The size of each update."
     )
     weight_decay: float = Field(
-        0.0, ge=0, title="Weight decay", description="Pulls the weights towards zero."
+        default=0.0, ge=0, title="Weight decay", description="Pulls the weights towards zero."
     )
     batch_size: int = Field(
-        1024, ge=1, title="Batch size", description="Nodes, or graphs, in each mini-batch."
+        default=1024, ge=1, title="Batch size", description="Nodes, or graphs, in each mini-batch."
     )
     inductive: bool = Field(
-        False,
+        default=False,
         title="Hide test nodes",
         description="Train on the graph without its test nodes, then predict them as newcomers.",
     )
     seed: int = Field(
-        0, ge=0, le=2**31 - 1, title="Seed", description="The same seed gives the same run."
+        default=0, ge=0, le=2**31 - 1, title="Seed", description="The same seed gives the same run."
     )
 
     def with_model(self, **changes: Any) -> Self:

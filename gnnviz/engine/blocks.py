@@ -32,6 +32,7 @@ class BlockMaker:
         g = dgl.create_block((src, dst), len(block.nodes), block.num_receivers)
         g.srcdata["sent"] = self._sent[block.nodes]
         g.dstdata["received"] = self._received[block.receivers]
+        g.dstdata["whole_degree"] = torch.from_numpy(self._edges.in_degrees[block.receivers])
         weights = self._edge_weights(block)
         if (weights != 1).any():
             g.edata[WEIGHT] = torch.from_numpy(np.append(weights, np.ones(len(loops)))).float()

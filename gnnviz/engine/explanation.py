@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-from gnnviz.core.arrays import Floats, Indices
+from gnnviz.core.arrays import Array, Floats, Indices
 from gnnviz.core.edits.edges import remove_edges
 from gnnviz.core.explanation import EdgeEffect, Explanation, FeatureEffect
 from gnnviz.core.features import feature_names
@@ -72,7 +72,7 @@ class _ReceptiveField:
         self.original = self._probabilities(self.network, self._x)
         self._predicted = int(self.original.argmax())
 
-    def saliency(self) -> tuple[Floats, Floats]:
+    def saliency(self) -> tuple[Array, Array]:
         """The size of gradient × input, for each node and for each feature."""
         x = self._x
         values = (x.values if isinstance(x, SparseMatrix) else x).detach().requires_grad_()

@@ -99,13 +99,15 @@ class Encoder:
     def initial_learnable(self) -> Tensor | None:
         """Draws on torch's random numbers."""
         graph, parts = self.graph, []
+        # Training has to wear the starting noise down, so it does far better with little of it.
+        spread = 1.0 if self._spec.kind in WEIGHTLESS_MODELS else 0.1
         for name in self._learnable:
             if name in graph.ndata:
                 parts.append(torch.from_numpy(Scaler(sparse=False)(_numbers(graph, (name,)))))
             else:
                 cells = graph.num_nodes * self._spec.learnable_width
                 FEATURE_CELLS.check(cells, "Learnable features", "Make them narrower.")
-                parts.append(torch.randn(graph.num_nodes, self._spec.learnable_width))
+                parts.append(torch.randn(graph.num_nodes, self._spec.learnable_width) * spread)
         return torch.cat(parts, dim=1) if parts else None
 
     def original_nodes(self, graph: Graph, earlier: Graph) -> Indices:

@@ -42,7 +42,7 @@ def dgl_graph(edges: Edges, weights: Floats | None = None, *, self_loops: bool =
     loops = nodes_without_loop(edges) if self_loops else np.empty(0, dtype=np.int64)
     src, dst = (torch.from_numpy(np.concatenate([end, loops])) for end in (edges.src, edges.dst))
     g = dgl.graph((src, dst), num_nodes=edges.num_nodes)
-    if weights is not None:
+    if weights is not None and g.num_edges():
         g.edata[WEIGHT] = torch.cat([torch.tensor(weights), torch.ones(len(loops))])
     return g
 

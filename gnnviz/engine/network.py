@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gnnviz.analysis.splits import Targets, label_column, visible_nodes
+from gnnviz.analysis.splits import Targets, TrainingView, label_column
 from gnnviz.core.arrays import Array, Floats, Indices
 from gnnviz.core.errors import UserError
-from gnnviz.core.features import graph_for_training
+from gnnviz.core.features import graph_for_training, newcomer_obstacle
 from gnnviz.core.graph import Graph
 from gnnviz.core.limits import FEATURE_CELLS
+from gnnviz.core.model_file import require_unchanged
 from gnnviz.core.run import Run
 from gnnviz.core.specs import ModelSpec, TrainSpec
 from gnnviz.engine.chance import seeded
@@ -120,29 +121,32 @@ def build_network(
             learnable = nn.Parameter(learnable)
         build = builder or (build_model if graph.collection is None else build_graph_classifier)
         model = build(spec, encoder.width, outputs or _class_count(graph))
-    return Network(graph, spec, model.eval(), encoder, learnable)
+        network = Network(graph, spec, model.eval(), encoder, learnable)
+        if spec.is_foreign:
+            # One pass finds its layers, and gives lazy ones their weights.
+            network.embeddings()
+    return network
 
 
 def training_network(graph: Graph, spec: TrainSpec, targets: Targets) -> Network:
     """The network that a run starts from. Its scaling sees no hidden node and no held-out graph."""
-    rows = None
+    graph = graph_for_training(graph, spec)
+    build = partial(build_network, spec=spec.model, seed=spec.seed, outputs=targets.outputs)
     if graph.collection is not None:
-        rows = np.flatnonzero(np.isin(graph.collection.member_of_node, targets.split.train))
-    elif spec.inductive:
-        rows = visible_nodes(graph, targets.split)
-    return build_network(
-        graph_for_training(graph, spec),
-        spec.model,
-        spec.seed,
-        outputs=targets.outputs,
-        fitted_rows=rows,
-    )
+        trains = np.isin(graph.collection.member_of_node, targets.split.train)
+        return build(graph, fitted_rows=np.flatnonzero(trains))
+    if not spec.inductive:
+        return build(graph)
+    if obstacle := newcomer_obstacle(graph, spec.model):
+        raise UserError(f"The test nodes cannot be hidden. {obstacle}")
+    return build(TrainingView.of(graph, spec, targets.split).graph).on(graph)
 
 
 def restore_network(run: Run) -> Network:
     """The network at the run's last frame; `Run.checkpoint` chooses the frame."""
     if not (run.frames and run.frames[-1].weights):
         raise UserError("This run holds no weights, so its model cannot be run again.")
+    require_unchanged(run.spec.model)
     targets = Targets(run.labels, run.class_names, run.split)
     network = training_network(run.graph, run.spec, targets)
     network.load(run.frames[-1].weights)

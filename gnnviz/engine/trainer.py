@@ -14,6 +14,7 @@ from gnnviz.analysis.splits import Targets
 from gnnviz.core.arrays import Floats
 from gnnviz.core.errors import Cancelled, UserError
 from gnnviz.core.graph import Graph
+from gnnviz.core.model_file import pinned, require_unchanged
 from gnnviz.core.progress import Progress
 from gnnviz.core.run import Frame, Outcome, Run, RunUpdate, frame_stride
 from gnnviz.core.specs import TrainSpec
@@ -30,6 +31,7 @@ _RUNAWAY_LOSS_RATIO = 1e6
 def start_run(graph: Graph, spec: TrainSpec, name: str, progress: Progress) -> None:
     """Publishes the `Run`, without frames, before its updates."""
     progress.report("Preparing the model")
+    spec = spec.changed(model=pinned(spec.model))
     task = task_for(graph, spec)
     targets = task.targets
     run = Run(
@@ -50,6 +52,7 @@ def continue_run(run: Run, learning_rate: float | None, progress: Progress) -> N
     if run.recorded or not run.frames:
         raise UserError("This run holds no weights to continue from. Start a new one.")
     progress.report("Preparing the model")
+    require_unchanged(run.spec.model)
     task = task_for(run.graph, run.spec)
     task.restore(run.frames[-1].weights, run.optimiser_state)
     latest_rate = float(run.history.get("learning_rate", [run.spec.learning_rate])[-1])

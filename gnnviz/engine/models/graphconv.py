@@ -13,6 +13,8 @@ from gnnviz.engine.sparse import Rows
 
 
 class GraphConvLayer(Layer):
+    sums_messages = True
+
     def __init__(self, spec: ModelSpec, in_width: int, out_width: int, last: bool) -> None:
         super().__init__(spec, in_width, out_width, last)
         self.normalise = spec.normalise_last or not last
@@ -48,4 +50,5 @@ class GraphConvLayer(Layer):
 
 def _divisors(g: DGLGraph) -> Tensor:
     """In-degrees as a column; a node that receives nothing divides by 1."""
-    return g.in_degrees().clamp(min=1).float()[:, None]
+    degrees = g.dstdata["whole_degree"] if g.is_block else g.in_degrees()
+    return degrees.clamp(min=1).float()[:, None]

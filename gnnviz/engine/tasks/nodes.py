@@ -1,6 +1,7 @@
 """Node classification, on the whole graph at once or on sampled mini-batches."""
 
-import numpy as np
+from itertools import takewhile
+
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
@@ -9,7 +10,6 @@ from gnnviz.analysis.sampling import Sampler
 from gnnviz.analysis.splits import TrainingView, targets_for
 from gnnviz.core.arrays import Floats
 from gnnviz.core.errors import UserError
-from gnnviz.core.features import newcomer_obstacle
 from gnnviz.core.graph import Graph
 from gnnviz.core.specs import TrainSpec
 from gnnviz.engine.blocks import BlockMaker
@@ -23,8 +23,6 @@ class _NodeTask(NetworkTask):
     def __init__(self, graph: Graph, spec: TrainSpec) -> None:
         targets = targets_for(graph, spec)
         network = training_network(graph, spec, targets)
-        if spec.inductive and (obstacle := newcomer_obstacle(network.graph, spec.model)):
-            raise UserError(f"The test nodes cannot be hidden. {obstacle}")
         super().__init__(network, spec, targets)
         self.view = TrainingView.of(network.graph, spec, targets.split)
         self.trainee = network.on(self.view.graph) if spec.inductive else network
@@ -42,7 +40,7 @@ class FullBatchTask(_NodeTask):
         self._train = torch.from_numpy(self.view.train)
         model = self.network.model
         self._layers = list(model.layers) if isinstance(model, Stack) and not spec.inductive else []
-        self._steady = int(np.argmin([*(layer.is_steady for layer in self._layers), False]))
+        self._steady = len(list(takewhile(lambda layer: layer.is_steady, self._layers)))
         self._head_start: list[Tensor] = []
         self.network.adjacency.constant = self.network.inputs.fixed
 

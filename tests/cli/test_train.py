@@ -1,0 +1,86 @@
+import json
+
+import pytest
+
+from gnnviz.core.progress import SILENT
+from gnnviz.formats.document_file import load_document
+
+
+@pytest.fixture
+def result(cli):
+    def run(*arguments):
+        done = cli("train", *arguments, "--json")
+        assert done.code == 0, done.err
+        return json.loads(done.out)
+
+    return run
+
+
+def test_gcn_learns_karate_from_two_labels(result):
+    arguments = "karate --model gcn --features one-hot --labelled 0,33 --epochs 50 --runs 10"
+    found = result(*arguments.split())
+    assert found["test_accuracy"] >= 0.94
+    assert (found["epochs"], found["split"]) == (50, {"train": 2, "val": 0, "test": 32})
+    assert [run["seed"] for run in found["runs"]] == list(range(10))
+    assert found["train_seconds"] > 0
+
+
+def test_gcn_learns_cora(result, shared):
+    found = result(shared / "planetoid", "--model", "gcn")
+    assert found["test_accuracy"] >= 0.80
+    assert found["split"] == {"train": 140, "val": 500, "test": 1000}
+
+
+def test_folds_report_their_mean(result):
+    found = result("karate", "--model", "sage", "--folds", 3, "--epochs", 3)
+    accuracies = [run["test_accuracy"] for run in found["runs"]]
+    assert found["test_accuracy"] == pytest.approx(sum(accuracies) / 3)
+
+
+def test_settings_reach_the_saved_run_and_later_runs_join_it(cli, tmp_path):
+    saved, predictions = tmp_path / "k.gnnviz", tmp_path / "p.csv"
+    settings = "--model sage --aggregator pool --layers 3 --dropout 0 --lr 0.1 --fanouts 4,2"
+    done = cli(
+        "train", "karate", *settings.split(), "--epochs", 3, "--per-class", 5, "--save", saved
+    )
+    assert "(10 training, 5 validation, 19 test)" in done.out
+    assert (
+        cli("train", saved, "--epochs", 2, "--save", saved, "--predictions", predictions).code == 0
+    )
+    first, second = load_document(saved, SILENT).runs
+    model = first.spec.model
+    assert (model.aggregator, model.layers, model.dropout) == ("pool", 3, 0)
+    assert (first.spec.learning_rate, first.spec.sampling.fanouts) == (0.1, (4, 2))
+    assert (len(first.frames), len(second.frames)) == (4, 3)
+    assert len(predictions.read_text().splitlines()) == 35
+
+
+def test_a_diverged_run_fails_but_is_saved(cli, tmp_path):
+    done = cli("train", "karate", "--lr", 1e30, "--save", tmp_path / "k.gnnviz")
+    assert done.code == 1
+    assert "diverged" in done.err
+    assert load_document(tmp_path / "k.gnnviz", SILENT).runs[0].outcome == "diverged"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("--model gnc", "no model named 'gnc'"),
+        ("--model sum", "no weights to train"),
+        ("--features club", "cannot be a feature"),
+        ("--features height", "no node column named 'height'"),
+        ("--label team", "no node column named 'team'"),
+        ("--labelled 0,99", "no node named '99'"),
+        ("--labelled 0,1", "at least two classes"),
+        ("--labelled 0,33 --folds 2", "only one of"),
+        ("--epochs 0", "will not do for epochs"),
+        ("--fanouts ten", "will not do for fanouts"),
+        ("--runs 0", "--runs"),
+        ("--save k.csv", "should end in .gnnviz"),
+        ("--save nowhere/k.gnnviz", "no folder nowhere"),
+    ],
+)
+def test_mistakes_get_a_plain_sentence(cli, arguments, words):
+    done = cli("train", "karate", *arguments.split())
+    assert (done.code, done.out) == (1, "")
+    assert words in done.err

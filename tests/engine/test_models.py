@@ -1,0 +1,175 @@
+"""The layers against PyG and hand arithmetic, and the fast route against the plain one."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gnnviz.core.column import Column
+from gnnviz.core.errors import UserError
+from gnnviz.core.graph import Graph
+from gnnviz.core.specs import ModelSpec
+from gnnviz.engine.chance import dropout, seeded
+from gnnviz.engine.network import build_network
+
+VARIANTS = [
+    {"kind": "graphconv"},
+    {"kind": "graphconv", "normalise_last": False},
+    {"kind": "gcn"},
+    {"kind": "sage"},
+    {"kind": "sage", "aggregator": "pool"},
+    {"kind": "sage", "aggregator": "lstm"},
+    {"kind": "gat", "heads": 2},
+    {"kind": "gin", "batch_norm": True},
+    {"kind": "mlp"},
+]
+
+
+def random_graph(seed, nodes=12, rows=25, *, directed=True, sparse=False):
+    """With parallel edges, loops and an isolated last node."""
+    rng = np.random.default_rng(seed)
+    src, dst = rng.integers(max(nodes - 1, 1), size=(2, rows))
+    x = rng.standard_normal((nodes, 300)) * (rng.random((nodes, 300)) < 0.02)
+    x = x if sparse else rng.standard_normal((nodes, 5))
+    return Graph.numbered(src, dst, nodes, directed=directed).with_data(
+        ndata={"x": Column(x)}, edata={"w": Column(rng.random(rows) + 0.1)}, features=("x",)
+    )
+
+
+def network_on(graph, **settings):
+    network = build_network(graph, ModelSpec(**{"hidden": 4, "scaling": "none", **settings}))
+    with seeded(1), torch.no_grad():
+        for name, parameter in network.model.named_parameters():
+            if "bias" in name:
+                parameter.normal_()
+    return network
+
+
+@pytest.mark.parametrize(
+    "variant", VARIANTS, ids=lambda variant: "-".join(map(str, variant.values()))
+)
+@settings(max_examples=8)
+@given(st.integers(0, 99), st.sampled_from([0, 3, 25]), st.booleans(), st.sampled_from([None, "w"]))
+def test_fast_route_gives_the_plain_routes_outputs_and_gradients(
+    variant, seed, rows, sparse, weight
+):
+    graph = random_graph(seed, rows=rows, sparse=sparse)
+    network = network_on(graph, **variant, layers=3, residual=True, edge_weight=weight)
+    network.adjacency.constant = network.inputs.fixed
+    plain = network.model.layer_outputs(network.g, network.inputs.dense())
+    fast = network.layer_outputs()
+    torch.testing.assert_close(fast, plain, atol=1e-4, rtol=1e-4)
+    parameters = list(network.model.parameters())
+    gradients = [
+        torch.autograd.grad(outputs[-1].sin().sum(), parameters, materialize_grads=True)
+        for outputs in (fast, plain)
+    ]
+    torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
+
+
+def test_graphconv_matches_its_formula_and_is_finite_at_degree_zero():
+    graph = random_graph(0)
+    adjacency = np.zeros((12, 12))
+    np.add.at(adjacency, (graph.dst, graph.src), 1)
+    degrees = np.maximum(adjacency.sum(axis=1, keepdims=True), 1)
+    for normalise_last in (True, False):
+        network = network_on(graph, normalise_last=normalise_last)
+        first, last = (layer.weight.detach().numpy() for layer in network.model.layers)
+        hidden = np.maximum((adjacency + np.eye(12)) @ graph.ndata["x"].values @ first / degrees, 0)
+        logits = (adjacency + np.eye(12)) @ hidden @ last / (degrees if normalise_last else 1)
+        output = network.model(network.g, network.inputs.dense())
+        np.testing.assert_allclose(output.detach(), logits, atol=1e-4)
+
+
+def test_graphconv_starts_from_kaiming_weights():
+    weight = network_on(random_graph(0, sparse=True), hidden=50).model.layers[0].weight
+    assert weight.std().item() == pytest.approx((2 / 300) ** 0.5, rel=0.05)
+
+
+def test_gcn_adds_no_second_self_loop(karate):
+    assert build_network(karate, ModelSpec(kind="gcn")).g.num_edges() == 190
+    g = build_network(Graph.numbered([0, 0], [0, 1]), ModelSpec(kind="gcn")).g
+    assert list(zip(*(end.tolist() for end in g.edges()), strict=True)) == [
+        (0, 0),
+        (0, 1),
+        (1, 0),
+        (1, 1),
+    ]
+
+
+def pyg_twin(kind, conv, pyg):
+    if kind == "gin":
+        twin = pyg.GINConv(torch.nn.Identity())
+        twin.nn = conv.apply_func
+        return twin
+    if kind == "gcn":
+        twin, state = pyg.GCNConv(5, 4), {"lin.weight": conv.weight.T, "bias": conv.bias}
+    elif kind == "gat":
+        twin = pyg.GATConv(5, 4, heads=8)
+        state = {"lin.weight": conv.fc.weight, "att_src": conv.attn_l, "att_dst": conv.attn_r}
+        state["bias"] = conv.bias
+    else:
+        pools = hasattr(conv, "fc_pool")
+        twin = pyg.SAGEConv(5, 4, aggr="max" if pools else "mean", project=pools)
+        state = {"lin_l.weight": conv.fc_neigh.weight, "lin_l.bias": conv.fc_self.bias}
+        state["lin_r.weight"] = conv.fc_self.weight
+        if pools:
+            state |= {"lin.weight": conv.fc_pool.weight, "lin.bias": conv.fc_pool.bias}
+    twin.load_state_dict(state)
+    return twin
+
+
+@pytest.mark.parametrize(
+    "variant",
+    [
+        {"kind": "gcn"},
+        {"kind": "gcn", "edge_weight": "w"},
+        {"kind": "sage"},
+        {"kind": "sage", "aggregator": "pool"},
+        {"kind": "gat"},
+        {"kind": "gin"},
+    ],
+)
+def test_layers_equal_pygs_given_the_same_weights(variant):
+    pyg = pytest.importorskip("torch_geometric.nn")
+    drawn = random_graph(3)
+    src, dst = np.unique(np.sort([drawn.src, drawn.dst], axis=0), axis=1)
+    weights = drawn.edata["w"].values[: len(src)]
+    graph = replace(drawn, src=src, dst=dst, directed=False, edata={"w": Column(weights)})
+    network = network_on(graph, **variant, activation="none")
+    layer, x, edges = network.model.layers[0], network.inputs.dense(), graph.messages
+    arguments = [x, torch.tensor(np.stack([edges.src, edges.dst]))]
+    if "edge_weight" in variant:
+        arguments.append(torch.tensor(weights[edges.rows]).float())
+    expected = pyg_twin(variant["kind"], layer.conv, pyg)(*arguments)
+    torch.testing.assert_close(layer(network.g, x), expected, atol=1e-5, rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("weights", "words"), [([1, -1.0], "negative"), ([1, np.inf], "infinite"), (None, "numbers")]
+)
+def test_unusable_edge_weights_are_refused(weights, words):
+    column = Column.from_text("ab") if weights is None else Column(np.array(weights))
+    graph = Graph.numbered([0, 1], [1, 2]).with_data(edata={"w": column})
+    with pytest.raises(UserError, match=words):
+        network_on(graph, kind="gcn", edge_weight="w").embeddings()
+
+
+def test_dropout_zeroes_its_share_keeps_the_mean_and_follows_the_seed():
+    ones = torch.ones(300, 333)
+    with seeded(0):
+        first, second = dropout(ones, 0.3), dropout(ones, 0.3)
+    with seeded(0):
+        assert torch.equal(dropout(ones, 0.3), first)
+    assert not torch.equal(first, second)
+    assert (first == 0).float().mean().item() == pytest.approx(0.3, abs=0.01)
+    assert first.mean().item() == pytest.approx(1, abs=0.01)
+
+
+def test_building_leaves_the_callers_random_state_alone(karate):
+    before = torch.get_rng_state()
+    build_network(karate, ModelSpec(), seed=5)
+    assert torch.equal(torch.get_rng_state(), before)
