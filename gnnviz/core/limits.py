@@ -26,7 +26,7 @@ EDGES = Limit(200_000_000, "edge rows")
 FEATURE_CELLS = Limit(1_000_000_000, "cells")
 """Of one dense matrix or table. A sparse matrix counts only what it stores."""
 COLUMNS = Limit(200_000, "columns")
-NESTING = Limit(64, "levels of nesting")
+NESTING = Limit(256, "levels of nesting")
 UNPACKED_BYTES = Limit(8 * 2**30, "bytes once unpacked")
 DOCUMENT_BYTES = Limit(16 * 2**30, "bytes of arrays")
 DOCUMENT_JSON_BYTES = Limit(256 * 2**20, "bytes of JSON")

@@ -13,9 +13,17 @@ from typing import IO
 
 from gnnviz.core import limits
 from gnnviz.core.errors import FileError
+from gnnviz.formats.reading import Reading, damage_reported
 
-_COMPRESSORS = {b"\x1f\x8b\x08": "gzip", b"BZh91AY&SY": "bz2", b"\xfd7zXZ\0": "lzma"}
+NOT_A_GRAPH = "this is neither text nor a format that gnnviz reads."
+_COMPRESSORS = {b"\x1f\x8b\x08": "gzip", b"BZh91AY&": "bz2", b"\xfd7zXZ\0": "lzma"}
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
+# What editors and spreadsheets save today. With DOS and mainframe pages too, short files misread.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp932", "gb18030", "cp949", "big5hkscs", "cp874"),
+    *(f"cp{page}" for page in range(1250, 1257)),
+)
 _CHUNK_BYTES = 1 << 24
 _KEPT_BYTES = 1 << 28
 
@@ -51,40 +59,46 @@ class Entry:
         stored = self.load()
         for magic, module in _COMPRESSORS.items():
             if stored.startswith(magic):
-                return _unpack(lambda: import_module(module).open(io.BytesIO(stored)), self.path)  # noqa: B023
+                return _unpack(import_module(module).open(io.BytesIO(stored)), self.path)
         return stored
 
-    def text(self, encoding: str | None = None) -> str:
-        return self.utf8(encoding).decode()
+    def text(self, reading: Reading) -> str:
+        return self.utf8(reading).decode()
 
-    def utf8(self, encoding: str | None = None) -> bytes:
+    def utf8(self, reading: Reading, declared: str | None = None) -> bytes:
         """The content as UTF-8 with line feeds, whatever it was saved as."""
-        data = self.data
+        data, encoding = self.data, reading.options.encoding or declared
         if encoding or not data.isascii() or b"\0" in data[:2]:
-            data = _decode(data, encoding, self.path).replace("\ufeff", "").encode()
+            data = self._decoded(encoding or self._encoding(reading)).replace("\ufeff", "").encode()
         if b"\r" in data:
             data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         return data
 
+    def _encoding(self, reading: Reading) -> str:
+        import chardet
 
-def _decode(data: bytes, encoding: str | None, path: Path) -> str:
-    import chardet
+        found = chardet.detect(self.data, max_bytes=len(self.data), include_encodings=_ENCODINGS)
+        encoding = found["encoding"]
+        if encoding is None:
+            raise FileError(self.path, NOT_A_GRAPH)
+        if not encoding.lower().startswith(("utf", "ascii")):
+            cause = f"it was read as {encoding} text. If letters look wrong, use --encoding."
+            reading.warn(self.path, cause)
+        return encoding
 
-    encoding = encoding or chardet.detect(data, max_bytes=len(data))["encoding"]
-    if encoding is None:
-        raise FileError(path, "this is neither text nor a format that gnnviz reads.")
-    try:
-        return data.decode(encoding)
-    except LookupError:
-        raise FileError(path, f"there is no encoding named {encoding!r}.") from None
-    except UnicodeDecodeError as error:
-        cause = f"this is not {encoding} text. Name its encoding with --encoding."
-        raise FileError(path, cause, data.count(b"\n", 0, error.start) + 1) from None
+    def _decoded(self, encoding: str) -> str:
+        try:
+            return self.data.decode(encoding)
+        except LookupError:
+            raise FileError(self.path, f"there is no encoding named {encoding!r}.") from None
+        except UnicodeDecodeError as error:
+            cause = f"this is not {encoding} text. Name its encoding with --encoding."
+            raise FileError(self.path, cause, self.data.count(b"\n", 0, error.start) + 1) from None
 
 
-def _unpack(open_stream: Callable[[], IO[bytes]], path: Path) -> bytes:
+def _unpack(stream: IO[bytes], path: Path) -> bytes:
     """A stream states no size, so a long one is measured, keeping nothing, before it is read."""
-    with open_stream() as stream:
+    with damage_reported(path, "compressed file"), stream:
         start = stream.read(_KEPT_BYTES)
         if len(start) < _KEPT_BYTES:
             return start
@@ -98,7 +112,8 @@ def _unpack(open_stream: Callable[[], IO[bytes]], path: Path) -> bytes:
 
 
 def open_zip(entry: Entry) -> zipfile.ZipFile:
-    archive = zipfile.ZipFile(io.BytesIO(entry.data))
+    with damage_reported(entry.path, "zip file"):
+        archive = zipfile.ZipFile(io.BytesIO(entry.data))
     limits.UNPACKED_BYTES.check(sum(item.file_size for item in archive.infolist()), entry.path)
     return archive
 
@@ -108,16 +123,18 @@ def archive_entries(entry: Entry) -> list[Entry] | None:
     if entry.data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         archive = open_zip(entry)
         loaders = {
-            item.filename: partial(_read_member, archive, item)
+            item.filename: partial(_read_member, archive, item, entry.path)
             for item in archive.infolist()
             if not item.is_dir()
         }
     elif entry.data[257:263] in (b"ustar\0", b"ustar "):
         import tarfile
 
+        with damage_reported(entry.path, "tar file"):
+            items = tarfile.TarFile(fileobj=io.BytesIO(entry.data)).getmembers()
         loaders = {
             item.name: partial(_slice, entry.data, item.offset_data, item.size)
-            for item in tarfile.TarFile(fileobj=io.BytesIO(entry.data))
+            for item in items
             if item.isfile()
         }
     else:
@@ -126,8 +143,8 @@ def archive_entries(entry: Entry) -> list[Entry] | None:
     return [member for member in found if not member.name.startswith(".")]
 
 
-def _read_member(archive: zipfile.ZipFile, item: zipfile.ZipInfo) -> bytes:
-    with archive.open(item) as stream:
+def _read_member(archive: zipfile.ZipFile, item: zipfile.ZipInfo, path: Path) -> bytes:
+    with damage_reported(path, "zip file"), archive.open(item) as stream:
         return stream.read(item.file_size)
 
 
@@ -135,11 +152,12 @@ def _slice(data: bytes, start: int, size: int) -> bytes:
     return data[start : start + size]
 
 
-def folder_entries(folder: Path) -> list[Entry]:
-    """The files of a folder, or of the `raw` folder in which PyG keeps its downloads."""
-    raw = next((path for path in (folder / "raw", *folder.glob("*/raw")) if path.is_dir()), folder)
-    paths = sorted(path for path in raw.iterdir() if path.is_file() and path.name[0] != ".")
-    return [Entry(path, partial(_read_file, path)) for path in paths]
+def folder_entries(folder: Path, raw: bool = True) -> list[Entry]:
+    """The files of a folder or, with `raw`, of the folder in which PyG keeps its download."""
+    nested = [path for path in (folder / "raw", *folder.glob("*/raw")) if raw and path.is_dir()]
+    places = nested or [folder]
+    paths = sorted(path for place in places for path in place.iterdir() if path.is_file())
+    return [Entry(path, partial(_read_file, path)) for path in paths if path.name[0] != "."]
 
 
 def _read_file(path: Path) -> bytes:

@@ -18,7 +18,7 @@ from gnnviz.core.dataset import Dataset
 from gnnviz.core.errors import FileError
 from gnnviz.core.graph import MASK_COLUMNS, Graph
 from gnnviz.formats.entries import Entry
-from gnnviz.formats.reading import Reading
+from gnnviz.formats.reading import Reading, damage_reported
 
 PARTS = ("y", "tx", "ty", "allx", "ally", "graph", "test.index")
 _VALIDATION_NODES = 500
@@ -46,6 +46,11 @@ class _Unpickler(pickle.Unpickler):
 
 
 def read(name: str, parts: Mapping[str, Entry], reading: Reading) -> Dataset:
+    with damage_reported(parts["graph"].path.parent, "Planetoid dataset"):
+        return Dataset(_TITLES.get(name, name), _graph(parts))
+
+
+def _graph(parts: Mapping[str, Entry]) -> Graph:
     loaded = {part: _Unpickler(parts[part]).load() for part in PARTS if part != "test.index"}
     tested = np.array(parts["test.index"].data.split(), dtype=np.int64)
     known = np.concatenate([np.arange(len(loaded["ally"])), tested])
@@ -65,7 +70,7 @@ def read(name: str, parts: Mapping[str, Entry], reading: Reading) -> Dataset:
     test = np.isin(nodes, tested)
     validation = (nodes >= trained) & (nodes < trained + _VALIDATION_NODES) & ~test
     masks = zip(MASK_COLUMNS, (nodes < trained, validation, test), strict=True)
-    graph = Graph.numbered(src, dst, num_nodes).with_data(
+    return Graph.numbered(src, dst, num_nodes).with_data(
         ndata={
             "feat": Column(features),
             "label": Column(classes, texts(range(one_hot.shape[1]))),
@@ -74,7 +79,6 @@ def read(name: str, parts: Mapping[str, Entry], reading: Reading) -> Dataset:
         label="label",
         features=("feat",),
     )
-    return Dataset(_TITLES.get(name, name), graph)
 
 
 def _checked(matrix: Any) -> sparse.csr_array:

@@ -54,7 +54,9 @@ def _numbers(entry: Entry, dtype: type, rows: int | None = None) -> Array:
     if not entry.data.strip():
         raise FileError(entry.path, "the file is empty.")
     try:
-        values: Array = np.loadtxt(io.StringIO(entry.text()), dtype, delimiter=",", ndmin=2)
+        values: Array = np.loadtxt(
+            io.StringIO(entry.text(Reading())), dtype, delimiter=",", ndmin=2
+        )
     except ValueError as error:
         reason = str(error).partition(";")[0].rstrip(".")
         raise FileError(entry.path, f"it should hold rows of numbers ({reason}).") from None

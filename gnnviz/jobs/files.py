@@ -1,12 +1,22 @@
-"""Opening and saving files."""
+"""Opening graph files, attaching node tables and writing graphs."""
 
-from dataclasses import dataclass, field
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from gnnviz.core.arrays import Floats
+from gnnviz.core.dataset import Dataset
 from gnnviz.core.document import Document
+from gnnviz.core.graph import Graph
 from gnnviz.core.progress import Progress
 from gnnviz.formats.options import ReadOptions
+from gnnviz.formats.reading import Reading
 from gnnviz.jobs.request import Lane, Request
+
+if TYPE_CHECKING:
+    from gnnviz.formats.entries import Entry
 
 DOCUMENT_SUFFIX = ".gnnviz"
 
@@ -26,12 +36,57 @@ class OpenSource(Request[Opened]):
     lane = Lane.FILES
 
     def run(self, progress: Progress) -> Opened:
+        from gnnviz.formats.registry import finished, read_source
+
         path = Path(self.source).expanduser()
-        if path.suffix.lower() == DOCUMENT_SUFFIX:
-            from gnnviz.formats.document_file import load_document
+        if path.suffix.lower() != DOCUMENT_SUFFIX:
+            dataset = read_source(self.source, self.options, progress, _read_dgl)
+            return Opened(Document.of(dataset), dataset.warnings)
+        from gnnviz.formats.document_file import load_document
 
-            return Opened(load_document(path, progress))
-        from gnnviz.formats.registry import read_source
+        saved = load_document(path, progress)
+        dataset = Dataset(saved.name, saved.graph, saved.positions, saved.direction_declared)
+        dataset = finished(dataset, Reading(self.options, progress))
+        changed = replace(
+            saved,
+            graph=dataset.graph,
+            positions=dataset.positions,
+            direction_declared=dataset.direction_declared,
+        )
+        return Opened(changed, dataset.warnings)
 
-        dataset = read_source(self.source, self.options, progress)
-        return Opened(Document.of(dataset), dataset.warnings)
+
+def _read_dgl(entry: Entry, reading: Reading) -> Dataset:
+    from gnnviz.engine.dgl_file import read
+
+    return read(entry, reading)
+
+
+@dataclass(frozen=True)
+class AttachNodes(Request[Dataset]):
+    """Join `options.nodes` to a graph. The result has positions only if the table gives them."""
+
+    graph: Graph
+    options: ReadOptions
+    lane = Lane.FILES
+
+    def run(self, progress: Progress) -> Dataset:
+        from gnnviz.formats.registry import finished
+
+        return finished(Dataset("", self.graph), Reading(self.options, progress))
+
+
+@dataclass(frozen=True)
+class WriteGraph(Request[list[str]]):
+    """Gives a sentence for each thing that the format could not hold."""
+
+    name: str
+    graph: Graph
+    positions: Floats | None
+    path: Path
+    lane = Lane.FILES
+
+    def run(self, progress: Progress) -> list[str]:
+        from gnnviz.formats.writers import write_graph
+
+        return write_graph(Dataset(self.name, self.graph, self.positions), self.path, progress)

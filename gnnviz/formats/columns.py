@@ -1,0 +1,102 @@
+"""Builds columns from the values that readers find."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from gnnviz.core import limits
+from gnnviz.core.arrays import Array, Indices
+from gnnviz.core.column import MISSING, Column
+
+EXACT_FLOAT_INTEGERS = 2**53
+_SPARSE_WIDTH = 64
+_SPARSE_SHARE = 0.1
+
+
+def column_from_values(values: Sequence[Any]) -> Column:
+    """The narrowest kind that loses nothing: flags, numbers, vectors or text. `None` is missing."""
+    present = [value for value in values if value is not None]
+    kinds = set(map(type, present))
+    complete = len(present) == len(values)
+    if present and all(issubclass(kind, int | float | np.number | np.bool_) for kind in kinds):
+        numbers = np.array(values if complete else [np.nan if v is None else v for v in values])
+        rounded = numbers.dtype.kind == "f" and any(
+            isinstance(value, int) and abs(value) > EXACT_FLOAT_INTEGERS for value in present
+        )
+        if numbers.dtype.kind in "bif" and not rounded:
+            return Column(numbers)
+    listed = present and kinds <= {list, tuple, np.ndarray}
+    if listed and (vectors := _vectors(values, present)) is not None:
+        return matrix_column(vectors)
+    return Column.from_text(None if value is None else _as_text(value) for value in values)
+
+
+def _vectors(values: Sequence[Any], present: list[Any]) -> Array | None:
+    width = len(present[0])
+    if not width or any(len(value) != width for value in present):
+        return None
+    limits.FEATURE_CELLS.check(len(values) * width, "A column of vectors")
+    try:
+        rows = np.array([[np.nan] * width if value is None else value for value in values])
+    except ValueError:
+        return None
+    if rows.dtype == object and all(v is None or isinstance(v, int | float) for v in rows.flat):
+        rows = rows.astype(np.float64)
+    return rows if rows.ndim == 2 and rows.dtype.kind in "biuf" else None
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)
+    return str(value)
+
+
+def columns_from_records(records: Sequence[Mapping[Any, Any]]) -> dict[str, Column]:
+    """A column for each key of any record."""
+    keys = dict.fromkeys(key for record in records for key in record)
+    limits.FEATURE_CELLS.check(len(keys) * len(records), "These attributes")
+    columns = (column_from_values([record.get(key) for record in records]) for key in keys)
+    return dict(zip(distinct_names(map(str, keys)), columns, strict=True))
+
+
+def matrix_column(matrix: Array) -> Column:
+    """A (rows, width) column, held sparse if it is wide and mostly zero."""
+    if matrix.shape[1] < _SPARSE_WIDTH or np.count_nonzero(matrix) >= matrix.size * _SPARSE_SHARE:
+        return Column(matrix)
+    from scipy.sparse import csr_array
+
+    stored = csr_array(matrix, dtype=np.float64)
+    single = stored.astype(np.float32)
+    return Column(single if np.array_equal(single.data, stored.data, equal_nan=True) else stored)
+
+
+def gathered(column: Column, rows: Indices) -> Column:
+    """`column.take(rows)`, where row -1 gives a missing value (zeros, in a sparse column)."""
+    absent = rows < 0
+    if not absent.any():
+        return column.take(rows)
+    stored: Any = column.values
+    if column.is_sparse:
+        from scipy.sparse import csr_array, vstack
+
+        blank = csr_array((1, column.width), dtype=stored.dtype)
+        return Column(vstack([stored, blank], format="csr")[rows])
+    if stored.dtype.kind == "i" and np.abs(stored).max(initial=0) > EXACT_FLOAT_INTEGERS:
+        return gathered(Column.from_text(map(_as_text, stored.tolist())), rows)
+    filler = np.int32(MISSING) if column.is_text else np.float32(np.nan)
+    padded = np.concatenate([stored, np.full((1, *column.shape[1:]), filler)])
+    return Column(padded[rows], column.categories, column.learnable)
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """The same names, with ` (2)`, ` (3)` and so on after repeats."""
+    uses: dict[str, int] = {}
+    for name in names:
+        offer = name
+        while offer in uses:
+            uses[name] += 1
+            offer = f"{name} ({uses[name]})"
+        uses[offer] = 1
+    return list(uses)

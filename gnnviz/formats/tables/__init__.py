@@ -1,0 +1,1 @@
+"""Edge lists, matrices and node tables, from text, workbooks and Parquet."""

@@ -1,0 +1,137 @@
+"""Finds a table's header, and the title, totals and repeated rows around its data."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gnnviz.core.errors import FileError
+from gnnviz.formats import vocabulary
+from gnnviz.formats.reading import Reading, others
+from gnnviz.formats.tables.dialect import BLANKS, split_line
+from gnnviz.formats.tables.table import Table, flags, is_number
+
+Row = Sequence[str]
+TITLE_ROWS = 30
+TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|totale|итого|合计|总计|合計):?")
+
+
+def filled(row: Row) -> int:
+    return len(row) - list(row).count("")
+
+
+def without_titles(table: Table, start: int, reading: Reading) -> Table:
+    if start:
+        title = " ".join(filter(None, table.rows(0, 1)[0]))
+        cause = f"skipped {title[:60]!r}, which is above the table.{others(start)}"
+        reading.warn(table.path, cause, table.line(0))
+    return table.sliced(start).tidied() if start else table
+
+
+def title_rows(rows: Sequence[Row]) -> int:
+    """How many opening rows hold a lone caption, in a table whose rows hold more."""
+    return next((index for index, row in enumerate(rows[:TITLE_ROWS]) if filled(row) > 1), 0)
+
+
+def realigned(table: Table) -> Table:
+    """R heads every column but its row names, so its header lies one place too far left."""
+    rows = table.rows()
+    if table.separator is None or len(rows) < 2 or table.width < 3:
+        return table
+    names = [row[0] for row in rows[1:]]
+    numbered = names == [str(number) for number in range(1, len(rows))]
+    short = filled(rows[0][:-1]) == table.width - 1 and not rows[0][-1]
+    if not (short and all(row[-1] for row in rows[1:])):
+        return table
+    if not (
+        names == list(rows[0][: len(names)]) or (numbered and not any(map(is_number, rows[0])))
+    ):
+        return table
+    shifted = zip(("", *rows[0][:-1]), table.columns, strict=True)
+    columns = [
+        pa.chunked_array([[name], *cells[1:].chunks], pa.string()) for name, cells in shifted
+    ]
+    return replace(table, columns=columns)
+
+
+def headed(table: Table) -> Table:
+    """With its first row as the header."""
+    header = [name.strip() for name in table.rows(0, 1)[0]]
+    header[0] = header[0].lstrip("#% ")
+    return replace(table.sliced(1), header=header)
+
+
+def headed_by_comment(table: Table, is_header: Callable[[Row], object]) -> Table | None:
+    """SNAP and `numpy.savetxt` put the header in the last comment."""
+    for separator in (table.separator, BLANKS):
+        if table.comments and separator:
+            names = split_line(table.comments[-1], separator)
+            if len(names) == table.width and is_header(names):
+                return replace(table, header=names)
+    return None
+
+
+def heads_numbers(rows: Sequence[Row]) -> bool | None:
+    """True if a word tops a column of numbers, False if numbers do; `None` with no such column."""
+    tops = []
+    for top, *cells in zip(*rows, strict=True):
+        written = [cell for cell in cells if cell]
+        if top and written and sum(map(is_number, written)) > 0.9 * len(written):
+            tops.append(not is_number(top) and top.lower() not in ("na", "nan", "n/a", "null"))
+    return any(tops) if tops else None
+
+
+def occurs_below(table: Table, names: Row, columns: Sequence[int]) -> bool:
+    """Whether a name of the first row recurs, other than in a copy of that row."""
+    body = table.sliced(1)
+    found = [flags(pc.equal(body.text(column), name)) for column in columns for name in names]
+    recurring = np.any(found, axis=0)
+    return bool(recurring.any() and (recurring & ~body.rows_equal_to(table.rows(0, 1)[0])).any())
+
+
+def without_repeated_header(table: Table, reading: Reading) -> Table:
+    """Joining files end to end leaves their headers among the rows."""
+    if not table.header or table.separator is table.sheet is None:
+        return table
+    repeats = table.rows_equal_to(table.header)
+    if repeats.any():
+        cause = f"skipped a repeat of the header.{others(int(repeats.sum()))}"
+        reading.warn(table.path, cause, table.line(int(repeats.argmax())))
+    return table.without(repeats)
+
+
+def without_total(table: Table, reading: Reading, is_data: Callable[[Row], bool]) -> Table:
+    if len(table) < 2:
+        return table
+    last = table.rows(len(table) - 1, len(table))[0]
+    if not any(TOTAL.fullmatch(cell) for cell in last) or is_data(last):
+        return table
+    reading.warn(table.path, "skipped the row of totals.", table.line(-1))
+    return table.sliced(0, len(table) - 1)
+
+
+def check_no_overflow(table: Table) -> None:
+    """A value under no heading, at the end of a row, means that a separator split something."""
+    if not table.header or table.header[-1] or not table.separator:
+        return
+    named = max((index + 1 for index, name in enumerate(table.header) if name), default=0)
+    spilt = np.any([flags(pc.not_equal(cells, "")) for cells in table.columns[named:]], axis=0)
+    if named < 2 or not spilt.any():
+        return
+    row = int(spilt.argmax())
+    values = table.rows(row, row + 1)[0]
+    if table.separator in (",", BLANKS) and not values[-1].startswith("{"):
+        mark = "space" if table.separator == BLANKS else "comma"
+        raise FileError(
+            table.path,
+            f"this row has more values than the header's {named} columns. "
+            f"Put a value that holds a {mark} in quotes, or name the extra column.",
+            table.line(row),
+        )
+
+
+def looks_like_headings(row: Row) -> bool:
+    return any(map(vocabulary.is_heading, row))

@@ -1,0 +1,100 @@
+"""An edge list, and beside it a node table."""
+
+import unicodedata
+from collections.abc import Mapping
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gnnviz.core.column import Column
+from gnnviz.core.dataset import Dataset
+from gnnviz.core.errors import UserError
+from gnnviz.core.graph import Graph
+from gnnviz.formats.writers.writing import Cells, Piece, Writing, cells_of, looked_up, quoted_names
+
+_FORMULA = r"^'*[-=+@\t\r]"
+_NUMBER = r"^-\d+(\.\d+)?$"
+_NEEDS_QUOTES = r"""[,;|"\t\n\r]|^[#%{`]|^[\pZ\pC]|[\pZ\pC]$"""
+
+
+def node_table_path(path: Path) -> Path:
+    return path.with_suffix(f".nodes{path.suffix}")
+
+
+def write(dataset: Dataset, writing: Writing) -> None:
+    graph = writing.flattened(dataset)
+    names = quoted_names(graph.names, _quote)
+    edata = dict(graph.edata)
+    if graph.directed:
+        heading = "direction" if "type" in map(str.lower, edata) else "type"
+        arcs = Column(np.zeros(graph.num_rows, np.int32), np.array(["directed"], dtype=object))
+        edata = {heading: arcs, **writing.avoiding(edata, (heading,))}
+        if not graph.num_rows:
+            writing.lost("the direction of a graph without edges.")
+    ends = {"source": looked_up(names, graph.src), "target": looked_up(names, graph.dst)}
+    nodes = node_table_path(writing.path)
+    text = _all_text(graph)
+    # Excel takes a file without the byte-order mark for the local code page.
+    encoding = "utf-8" if text.isascii() else "utf-8-sig"
+    if "\r" in text or "\ufeff" in text or not unicodedata.is_normalized("NFC", text):
+        writing.lost(
+            "the difference between kinds of line end, or between ways to store an accent."
+        )
+    with ExitStack() as files:
+        if _needs_node_table(graph):
+            if nodes.exists() and not writing.path.exists():
+                raise UserError(f"The node table would replace {nodes}. Choose another name.")
+            stream = files.enter_context(writing.stream(nodes))
+            _table(
+                stream, graph.num_nodes, {"id": names.__getitem__}, graph.ndata, encoding, writing
+            )
+            writing.lost(f"nodes and edges in one file. The nodes are in {nodes.name}.")
+        _table(
+            files.enter_context(writing.stream()), graph.num_rows, ends, edata, encoding, writing
+        )
+
+
+def _all_text(graph: Graph) -> str:
+    columns = [*graph.ndata.values(), *graph.edata.values()]
+    categories = [column.categories for column in columns if column.categories is not None]
+    return " ".join(chain(graph.names, graph.ndata, graph.edata, *categories))
+
+
+def _needs_node_table(graph: Graph) -> bool:
+    linked = np.zeros(graph.num_nodes, dtype=bool)
+    linked[graph.src] = linked[graph.dst] = True
+    return bool(graph.ndata) or not linked.all()
+
+
+def _table(
+    stream: IO[bytes],
+    count: int,
+    keys: dict[str, Cells],
+    columns: Mapping[str, Column],
+    encoding: str,
+    writing: Writing,
+) -> None:
+    columns = writing.avoiding(columns, keys)
+    headings, cells = list(keys), list(keys.values())
+    for name, column in columns.items():
+        headings += [f"{name}[{i}]" for i in range(column.width)] if column.is_vector else [name]
+        cells.append(cells_of(column, _quote, gap="", brackets=""))
+    header = ",".join(_quote(pa.array(headings, pa.string())).to_pylist())
+    stream.write(f"{header}\n".encode(encoding))
+    pieces: list[Piece] = [piece for cell in cells for piece in (cell, ",")]
+    writing.rows(stream, count, [*pieces[:-1], "\n"], columns)
+
+
+def _quote(texts: pa.Array) -> pa.Array:
+    """A leading apostrophe keeps a spreadsheet from running a formula; the reader removes it."""
+    runs = pc.and_not(
+        pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _NUMBER)
+    )
+    texts = pc.if_else(runs, pc.binary_join_element_wise("'", texts, ""), texts)
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(texts, _NEEDS_QUOTES), quoted, texts)

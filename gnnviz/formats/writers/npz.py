@@ -1,0 +1,74 @@
+"""NumPy arrays under PyG's names, with an index that lets gnnviz restore the whole graph."""
+
+import json
+import re
+from typing import Any
+
+import numpy as np
+
+from gnnviz.core.column import Column
+from gnnviz.core.dataset import Dataset
+from gnnviz.core.graph import MASK_COLUMNS, Graph
+from gnnviz.formats.numpy_arrays import INDEX_KEY, SPARSE_PARTS
+from gnnviz.formats.writers.writing import Writing
+
+
+def write(dataset: Dataset, writing: Writing) -> None:
+    graph, collection = dataset.graph, dataset.graph.collection
+    arrays: dict[str, Any] = {
+        "edge_index": np.stack([graph.src, graph.dst]),
+        "names": _strings(graph.names, writing),
+        "directed": graph.directed,
+    }
+    if dataset.positions is not None:
+        arrays["positions"] = dataset.positions
+    if collection is not None:
+        arrays["ptr"] = collection.offsets
+    index: dict[str, Any] = {"label": graph.label, "features": graph.features, "learnable": []}
+    index["graph_label"] = collection.label if collection else None
+    gdata = collection.gdata if collection else {}
+    for owner, columns in (("ndata", graph.ndata), ("edata", graph.edata), ("gdata", gdata)):
+        index[owner] = {}
+        for position, (name, column) in enumerate(columns.items()):
+            key = _usual_key(graph, owner, name) or f"{owner}_{_tame(name)}_{position}"
+            index[owner][name] = key
+            index["learnable"] += [key] * column.learnable
+            arrays |= _stored(key, column, writing)
+    if len(graph.messages) > graph.num_rows:
+        writing.notes.append(
+            "edge_index lists each undirected edge once: in PyG, use to_undirected."
+        )
+    writing.progress.report(f"Writing {writing.path.name}")
+    with writing.stream() as stream:
+        np.savez(stream, **arrays, **{INDEX_KEY: json.dumps(index)})
+
+
+def _usual_key(graph: Graph, owner: str, name: str) -> str | None:
+    if owner == "edata":
+        return "edge_weight" if name == "weight" else None
+    if owner == "gdata":
+        return (
+            "y" if graph.collection and name == graph.collection.label and not graph.label else None
+        )
+    if name in MASK_COLUMNS:
+        return name
+    return "y" if name == graph.label else "x" if (name,) == graph.features else None
+
+
+def _tame(name: str) -> str:
+    return re.sub(r"\W", "_", name, flags=re.ASCII)[:40]
+
+
+def _stored(key: str, column: Column, writing: Writing) -> dict[str, Any]:
+    if column.is_sparse:
+        return {f"{key}_{part}": getattr(column.values, part) for part in SPARSE_PARTS}
+    if column.categories is None:
+        return {key: column.values}
+    return {key: column.values, f"{key}_categories": _strings(column.categories, writing)}
+
+
+def _strings(texts: Any, writing: Writing) -> Any:
+    strings = texts.astype(str)
+    if strings.tolist() != texts.tolist():
+        writing.lost("a NUL character at the end of a text.")
+    return strings
