@@ -35,7 +35,7 @@ def five_nodes() -> Dataset:
     graph = Graph.numbered([0, 0, 0, 1, 2, 3], [1, 2, 4, 2, 4, 4], directed=True).with_data(
         ndata={"x": Column(np.arange(1, 6, dtype=np.float32))}, features=("x",)
     )
-    positions = np.array([[-0.5, 0.6], [-1.4, -0.1], [-0.4, -0.7], [1.7, 0.3], [0.6, 0.0]])
+    positions = np.array([[-0.5, 0.6], [-1.4, -0.1], [-0.4, -0.7], [1.3, 0.8], [0.6, 0.0]])
     return Dataset("Five nodes", graph, positions)
 
 

@@ -41,10 +41,11 @@ def paint_cell(
 
 
 def paint_pixels(painter: QPainter, rect: QRectF, pixels: Colours) -> None:
-    """Stretches (height, width, 4) colours over `rect`, with sharp edges."""
+    """Stretches (height, width, 4) colours over `rect`, with sharp edges unless they shrink."""
     height, width, _ = pixels.shape
+    shrinks = width > rect.width() or height > rect.height()
     image = QImage(np.ascontiguousarray(pixels).data, width, height, QImage.Format.Format_RGBA8888)
-    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, shrinks)
     painter.drawImage(rect, image.copy())
 
 

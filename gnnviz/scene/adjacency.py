@@ -18,7 +18,7 @@ Order = Literal["class", "degree", "listed"]
 FORMULAS: dict[Form, str] = {
     "adjacency": "A",
     "loops": "A + I",
-    "normalised": "D⁻½ (A + I) D⁻½",
+    "normalised": "(A + I) / √(dᵢ dⱼ)",
 }
 _MOST_BINS = 256
 _PALEST = 0.18

@@ -92,12 +92,12 @@ def node_columns(graph: Graph, *, editable: bool = False) -> list[TableColumn]:
     edges = graph.messages
     return [
         name_column(graph, editable=editable),
+        TableColumn("in-degree", Column(edges.in_degrees), "in_degrees()"),
+        TableColumn("out-degree", Column(edges.out_degrees), "out_degrees()"),
         *(
             _stored(name, column, role_of(graph, name), editable)
             for name, column in graph.ndata.items()
         ),
-        TableColumn("in-degree", Column(edges.in_degrees), "in_degrees()"),
-        TableColumn("out-degree", Column(edges.out_degrees), "out_degrees()"),
     ]
 
 

@@ -65,8 +65,8 @@ def test_a_filter_that_cannot_work_says_why(karate, query):
 def test_sorting_is_by_value_with_gaps_last():
     ndata = {"x": Column(np.array([1, np.nan, 3])), "n": Column.from_text(["10", "9", None])}
     table = node_columns(Graph.numbered([], [], 3).with_data(ndata=ndata))
-    assert arrange_rows(table, sort_by=1, descending=True).tolist() == [2, 0, 1]
-    assert arrange_rows(table, sort_by=2).tolist() == [1, 0, 2]
+    assert arrange_rows(table, sort_by=3, descending=True).tolist() == [2, 0, 1]
+    assert arrange_rows(table, sort_by=4).tolist() == [1, 0, 2]
     assert arrange_rows(table, "x =").tolist() == [1]
 
 

@@ -18,8 +18,7 @@ def one_way_edges(graph: Graph) -> Iterator[Finding]:
         Severity.WARNING,
         f"{len(rows):,} of {counted(graph.num_rows, 'edge')} "
         f"{verb(len(rows), 'has', 'have')} no reverse edge",
-        "Messages cross a one-way edge only as it points. If the relation is mutual, the sender "
-        "never hears from its neighbour, which usually costs accuracy.",
+        "Messages cross these one way only. If the relation is mutual, that costs accuracy.",
         ends_of(graph, rows),
         Fix("Make bidirectional", edges.make_bidirectional),
         rows,
@@ -37,8 +36,7 @@ def silent_mailboxes(graph: Graph) -> Iterator[Finding]:
         "no-messages",
         Severity.WARNING,
         f"{subject(graph, nodes)} {verb(len(nodes), 'receives', 'receive')} no messages",
-        "With in-degree 0 the mailbox is empty and the reducer is skipped. DGL's GraphConv and "
-        "GATConv refuse such a graph unless it has self-loops.",
+        "An empty mailbox is never reduced, and DGL's GraphConv and GATConv refuse it.",
         nodes,
         Fix("Add self-loops", edges.add_self_loops),
     )

@@ -16,10 +16,14 @@ from gnnviz.ui.explore.editor import Editor
 from gnnviz.ui.widgets.controls import button
 from gnnviz.ui.widgets.layout import column, row
 from gnnviz.ui.widgets.style import MEDIUM, SMALL
-from gnnviz.ui.widgets.text import Label, TextRole
+from gnnviz.ui.widgets.text import Label, TextRole, plain_tooltip
 
 _MOST_CARDS = 12
 _NOTICE = "check-up"
+_LEVELS: dict[Severity, Literal["error", "warning"]] = {
+    Severity.ERROR: "error",
+    Severity.WARNING: "warning",
+}
 
 
 class FindingCard(QFrame):
@@ -40,11 +44,10 @@ class FindingCard(QFrame):
             self.fix.setEnabled(locked is None)
             actions.addWidget(self.fix)
         actions.addStretch()
-        texts = (
-            Label(finding.headline, "heading", wrap=True),
-            Label(finding.detail, "muted", wrap=True),
-        )
-        self.setLayout(column(*texts, actions, spacing=SMALL, margin=MEDIUM))
+        headline = Label(finding.headline, "heading", wrap=True)
+        self.detail = Label(finding.detail, "muted", wrap=True)
+        self.setToolTip(plain_tooltip(finding.detail))
+        self.setLayout(column(headline, self.detail, actions, spacing=SMALL, margin=MEDIUM))
 
 
 class CheckupPanel(QWidget):
@@ -64,7 +67,11 @@ class CheckupPanel(QWidget):
         self.status = Label(role="muted", wrap=True)
         self._list = column(self.status)
         self.setLayout(self._list)
+        self._announced: str | None = None
+        self._muted: set[str] = set()
+        """Kinds of finding whose notice the user closed: each new edge must not bring it back."""
         self.findings.changed.connect(self._show)
+        document.opened.connect(self._forget)
 
     def refresh(self) -> None:
         graph = self._document.graph
@@ -101,18 +108,25 @@ class CheckupPanel(QWidget):
         self.cards = [FindingCard(each, self._selection, self._editor, locked) for each in findings]
         for place, card in enumerate(self.cards):
             self._list.insertWidget(place, card)
+            card.detail.setVisible(place == 0)
+
+    def _forget(self) -> None:
+        self._announced = None
+        self._muted.clear()
 
     def _show_worst(self, findings: list[Finding]) -> None:
-        graph = self._document.graph
+        if self._announced is not None and _NOTICE not in self._notices.current:
+            self._muted.add(self._announced)
+        worst = findings[0] if findings else None
         # While only nodes have been drawn, that they receive nothing is no news.
-        if not findings or findings[0].severity == Severity.NOTE or not graph.num_rows:
+        is_news = self._document.graph.num_rows and worst and worst.kind not in self._muted
+        if worst is None or worst.severity == Severity.NOTE or not is_news:
+            self._announced = None
             self._notices.clear(_NOTICE)
             return
-        card = self.cards[0]
-        remedy = card.fix if card.finding.fix and card.fix.isEnabled() else card.select
-        level: Literal["error", "warning"] = (
-            "error" if findings[0].severity == Severity.ERROR else "warning"
+        card, self._announced = self.cards[0], worst.kind
+        remedy = card.fix if worst.fix and card.fix.isEnabled() else card.select
+        notice = Notice(
+            worst.headline, _LEVELS[worst.severity], remedy.text(), remedy.click, "explore"
         )
-        self._notices.show(
-            _NOTICE, Notice(card.finding.headline, level, remedy.text(), remedy.click, "explore")
-        )
+        self._notices.show(_NOTICE, notice)

@@ -49,3 +49,4 @@ def ask_name(parent: QWidget, title: str, name: str, act: Callable[[str], object
     field = configured(QLineEdit(name), accessibleName="Name")
     field.selectAll()
     Prompt(parent, title, title.split()[0], lambda: act(field.text().strip()), field)
+    field.setFocus()

@@ -18,6 +18,7 @@ from gnnviz.state.selection import Selection
 from gnnviz.state.tasks import InThread, Tasks
 from gnnviz.ui.explore.dialogs import ask_name
 from gnnviz.ui.explore.paint_tool import SPLIT_TITLES, Brush
+from gnnviz.ui.explore.typing_features import MOST_TYPED_NODES
 from gnnviz.ui.widgets.controls import Choice, Segmented, button
 from gnnviz.ui.widgets.layout import row
 from gnnviz.ui.widgets.properties import configured
@@ -25,8 +26,10 @@ from gnnviz.ui.widgets.style import LARGE, MEDIUM, SMALL, icon
 from gnnviz.ui.widgets.text import ElidedLabel
 
 _FIRST_CLASSES = ("A", "B", "C")
+_NEW_CLASS = object()
 _HINTS = {
     "draw": "Double-click adds a node · drag from a rim for an edge",
+    "features": "Drag from a rim for an edge · click a node and type its feature",
     "paint": "Click or sweep over nodes",
 }
 
@@ -75,13 +78,15 @@ class Header(QFrame):
             )
         )
         painting = self.tool.value == "paint"
-        self.hint.setText(locked or _HINTS[self.tool.value])
+        awaits_features = graph.num_rows and not graph.ndata and graph.num_nodes <= MOST_TYPED_NODES
+        hint = "features" if awaits_features and not painting else self.tool.value
+        self.hint.setText(locked or _HINTS[hint])
         self.brushes.setVisible(painting)
         self.fill.setVisible(painting)
         if painting:
             self.brushes.set_options(self._brush_options(graph))
 
-    def _brush_options(self, graph: Graph) -> list[tuple[Brush | None, str]]:
+    def _brush_options(self, graph: Graph) -> list[tuple[object, str]]:
         known: list[str] = (
             []
             if graph.label is None
@@ -91,14 +96,14 @@ class Header(QFrame):
         classes = dict.fromkeys([*offered, *known, *self._new_classes])
         return [
             *((Brush(False, name), f"Class {name}") for name in classes),
-            (None, "New class…"),
+            (_NEW_CLASS, "New class…"),
             (Brush(False, ""), "No class"),
             *((Brush(True, name), f"{title} set") for name, title in SPLIT_TITLES.items()),
             (Brush(True, ""), "No set"),
         ]
 
-    def _choose_brush(self, brush: Brush | None) -> None:
-        if brush is None:
+    def _choose_brush(self, brush: object) -> None:
+        if brush is _NEW_CLASS:
             self.brushes.setCurrentIndex(0)
             ask_name(self, "Add a class", "", self._add_class)
         self.tool_changed.emit()

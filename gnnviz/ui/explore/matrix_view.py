@@ -69,9 +69,10 @@ class MatrixView(QWidget):
         with QPainter(self) as painter:
             if self.block is not None:
                 paint_adjacency(painter, QRectF(self.rect()), self.layout_of(self.block).scene)
-            elif self._whole.problem:
+            elif not self._whole.pending:
+                text = self._whole.problem or "Cancelled. Click Matrix to build it again."
                 muted = self._preferences.theme.muted
-                draw_text(painter, QRectF(self.rect()), self._whole.problem, muted, align=CENTRE)
+                draw_text(painter, QRectF(self.rect()), text, muted, align=CENTRE)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if (block := self.block) is None:

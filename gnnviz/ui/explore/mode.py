@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from gnnviz.core.view_settings import AUTOMATIC
 from gnnviz.render.figure import Figure
-from gnnviz.scene.graph_scene import GraphScene
+from gnnviz.scene.graph_scene import GraphScene, Legend
 from gnnviz.scene.graph_view import number_text
 from gnnviz.state.session import Session
 from gnnviz.ui.canvas.graph_canvas import GraphCanvas
@@ -72,7 +72,8 @@ class ExploreMode(Mode):
             return scene
         values = features[0].dense().ravel().tolist()
         notes = {node: number_text(value) or "NaN" for node, value in enumerate(values)}
-        return replace(scene, notes=notes)
+        key = Legend(f"Beside each node: {graph.features[0]}")
+        return replace(scene, notes=notes, legends=(*scene.legends, key))
 
     def figures(self) -> list[Figure]:
         return [self.stage.matrix.figure()] if self.session.document.graph.num_nodes else []

@@ -18,7 +18,13 @@ from gnnviz.ui.widgets.layout import column, framed, row
 from gnnviz.ui.widgets.style import MEDIUM, SMALL
 from gnnviz.ui.widgets.text import ElidedLabel, Label, plain_tooltip
 
-_MOST_FIELDS = 12
+_MOST_FIELDS, _MOST_LINES = 12, 60
+_BREAKS = (
+    ("\n      ", "\n"),
+    ("={'", "={\n  '"),
+    ("), '", "),\n  '"),
+    (", dtype=torch", ",\n    dtype=torch"),
+)
 
 
 class DegreePanel(QWidget):
@@ -52,7 +58,8 @@ class DegreePanel(QWidget):
         self.show_selection()
 
     def show_selection(self) -> None:
-        self.chart.set_chart(self._histogram.chart(self._selection.nodes, self._preferences.theme))
+        chart = self._histogram.chart(self._selection.nodes, self._preferences.theme)
+        self.chart.set_chart(chart if self._document.graph.num_nodes else None)
 
 
 class SummaryPanel(QWidget):
@@ -75,9 +82,17 @@ class SummaryPanel(QWidget):
 
     def refresh(self) -> None:
         graph = self._document.graph
-        self.printed.setText(as_dgl_prints(graph))
+        self.printed.setText(_narrowed(as_dgl_prints(graph)))
         lines = [
             f"In {listed(stores)}: {listed([field.name for field in fields], most=_MOST_FIELDS)}"
             for stores, fields in groupby(field_summaries(graph), lambda field: field.stores)
         ]
         self.stores.setText("\n".join(lines))
+
+
+def _narrowed(printed: str) -> str:
+    """The same words, with line breaks that suit a side panel."""
+    for old, new in _BREAKS:
+        printed = printed.replace(old, new)
+    lines = printed.splitlines()
+    return "\n".join(lines if len(lines) <= _MOST_LINES else [*lines[:_MOST_LINES], "  …"])

@@ -17,7 +17,7 @@ _DEGREES = [(choices.IN_DEGREE, "In-degree"), (choices.OUT_DEGREE, "Out-degree")
 _ASPECTS = {
     "colour_by": ("Colour", [(choices.AUTOMATIC, "Class"), _NONE, *_DEGREES]),
     "size_by": ("Size", [_NONE, *_DEGREES]),
-    "label_by": ("Text", [(choices.NAME, "Name"), _NONE, *_DEGREES]),
+    "label_by": ("Labels", [(choices.NAME, "Name"), _NONE, *_DEGREES]),
     "width_by": ("Edge width", [_NONE]),
 }
 
@@ -52,7 +52,7 @@ class Appearance(QWidget):
         super().__init__()
         self._document = document
         self.choices = {
-            aspect: Choice(tip=f"What {title.lower()} shows")
+            aspect: Choice(tip=f"{title}: choose what to show")
             for aspect, (title, _) in _ASPECTS.items()
         }
         self.rows = form(

@@ -8,6 +8,8 @@ from gnnviz.ui.widgets.controls import Segmented
 from gnnviz.ui.widgets.layout import column, framed, row
 from gnnviz.ui.widgets.style import LARGE, MEDIUM, SMALL
 
+_MATRIX_HEIGHT = 330
+
 
 class Stage(QWidget):
     """Only the page in view is kept up to date."""
@@ -39,6 +41,7 @@ class Stage(QWidget):
         self._stack.setCurrentWidget(self._pages[name])
         for page in self._pages.values():
             page.controls.setVisible(page is self._pages[name])
+        self.setMinimumHeight(_MATRIX_HEIGHT if name == "matrix" else 0)
         self.refresh()
 
     def refresh(self) -> None:

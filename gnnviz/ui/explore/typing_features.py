@@ -13,7 +13,7 @@ from gnnviz.state.selection import Selection
 from gnnviz.ui.explore.editor import Editor
 from gnnviz.ui.explore.stage import Stage
 
-_MOST_NODES = 100
+MOST_TYPED_NODES = 100
 """Nobody types the features of a larger graph, so there a stray digit does nothing."""
 
 
@@ -47,7 +47,7 @@ class FeatureTyping(QObject):
             event.text() in tuple("0123456789-.")
             and not event.modifiers() & Qt.KeyboardModifier.ControlModifier
         )
-        is_small = self._document.graph.num_nodes <= _MOST_NODES
+        is_small = self._document.graph.num_nodes <= MOST_TYPED_NODES
         if not begins_number or not is_small or self._selection.focus is None or self.why_not():
             return False
         self.start(event.text())
