@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from gnnviz.analysis.comparison import Experiment
 from gnnviz.core.run import Run
-from gnnviz.scene.chart import Chart, Line
+from gnnviz.scene.chart import Bars, Chart, Line, Scale
 from gnnviz.scene.theme import Theme, hex_colour
 from gnnviz.scene.timeline import planned_epochs
 
@@ -76,8 +77,30 @@ def overlaid(groups: Sequence[Sequence[Run]], metric: str, theme: Theme) -> Char
     last = max((planned_epochs(run) for group in groups for run in group), default=1)
     return Chart(
         theme,
-        metric_title(metric),
-        lines,
+        lines=lines,
         scale="percent" if metric in _TOGETHER["Accuracy"] else "linear",
         x_range=(0, last),
+    )
+
+
+def depth_charts(
+    sweep: Sequence[Experiment], energies: Sequence[float], theme: Theme
+) -> tuple[Chart, Chart]:
+    """Test accuracy by depth, and the Dirichlet energy of the outputs, where it is known."""
+    depths = [str(experiment.runs[0].spec.model.layers) for experiment in sweep]
+    accuracies = [(experiment.score("test_accuracy") or (np.nan,))[0] for experiment in sweep]
+
+    def chart(title: str, values: Sequence[float], scale: Scale, tip: str) -> Chart:
+        bars = Bars(
+            np.array(values),
+            depths[: len(values)],
+            theme.node,
+            [tip.format(value) for value in values],
+        )
+        return Chart(theme, title, bars=bars, scale=scale, x_title="layers")
+
+    energy_tip = "Normalised Dirichlet energy of the output: {:.3g}. At 0, neighbours are alike."
+    return (
+        chart("Test accuracy", accuracies, "percent", "{:.1%}"),
+        chart("Neighbours differ by", energies, "linear", energy_tip),
     )

@@ -1,0 +1,157 @@
+"""Setting runs side by side."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from gnnviz.analysis.metrics import predictions_of
+from gnnviz.analysis.smoothing import dirichlet_energies
+from gnnviz.core.arrays import Indices, Texts
+from gnnviz.core.column import Column
+from gnnviz.core.presets import model_info
+from gnnviz.core.run import Frame, Run
+from gnnviz.core.specs import Spec
+
+_REPETITION = ("seed", "split fold")
+"""Settings that repeat an experiment rather than change it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """Runs that differ only in seed or fold."""
+
+    title: str
+    """The model, and those settings that tell it from others of its name."""
+    runs: tuple[Run, ...]
+
+    def score(self, metric: str) -> tuple[float, float | None] | None:
+        """The mean over finished runs, and the sample deviation where there are several."""
+        finished = [run for run in self.runs if run.outcome == "finished"] or self.runs
+        values = [value for run in finished if (value := run.reported(metric)) is not None]
+        if not values:
+            return None
+        return float(np.mean(values)), float(np.std(values, ddof=1)) if len(values) > 1 else None
+
+    def title_of(self, run: Run) -> str:
+        if len(self.runs) == 1:
+            return self.title
+        by_fold = len({each.spec.split.fold for each in self.runs}) > 1
+        repetition = f"fold {run.spec.split.fold}" if by_fold else f"seed {run.spec.seed}"
+        return f"{self.title} · {repetition}"
+
+
+@dataclass(frozen=True, eq=False)
+class Changes:
+    """The first run's items that the second run predicts otherwise."""
+
+    items: Indices
+    before: Texts
+    after: Texts
+    truth: Texts
+    """Empty where there is no label."""
+
+
+def experiments(runs: Iterable[Run]) -> list[Experiment]:
+    grouped: dict[object, list[Run]] = {}
+    for run in runs:
+        grouped.setdefault(recipe(run), []).append(run)
+    firsts = [group[0] for group in grouped.values()]
+    titles = [_title(run, [other for other in firsts if other.name == run.name]) for run in firsts]
+    seen: Counter[str] = Counter()
+    made = []
+    for title, group in zip(titles, grouped.values(), strict=True):
+        seen[title] += 1
+        numbered = title if seen[title] == 1 else f"{title} ({seen[title]})"
+        made.append(Experiment(numbered, tuple(group)))
+    return made
+
+
+def recipe(run: Run) -> object:
+    """Equal for runs of one experiment. Where more than the spec shaped a run, it stands alone."""
+    steered = (run.history.get("learning_rate", np.zeros(0)) != run.spec.learning_rate).any()
+    if run.recorded or steered:
+        return run.id
+    return run.name, run.graph.key, tuple(_settings(run.spec).items())
+
+
+def is_reproducible(run: Run) -> bool:
+    """Whether training its spec on its graph would give the same run again."""
+    plain = recipe(run) != run.id and run.name == model_info(run.spec.model.kind).title
+    return plain and run.outcome == "finished" and not run.spec.model.runs_user_code
+
+
+def reported_frame(run: Run) -> Frame:
+    """The frame whose test accuracy the run reports."""
+    return run.frame_at(run.best_epoch)
+
+
+def matched_items(first: Run, second: Run) -> Indices:
+    """Where each of the first run's items is in the second, by name; -1 where it is absent."""
+    if first.graph.collection is None and second.graph.collection is None:
+        return first.graph.indices_in(second.graph)
+    same = first.graph.structure_key == second.graph.structure_key
+    return np.arange(len(first.labels)) if same else np.full(len(first.labels), -1)
+
+
+def changed_predictions(first: Run, second: Run) -> Changes | None:
+    """Matches nodes and classes by name. `None` where the two cannot be matched."""
+    ours, theirs = (predictions_of(run, reported_frame(run)) for run in (first, second))
+    places = matched_items(first, second)
+    shared = np.flatnonzero(places >= 0)
+    if ours is None or theirs is None or not len(shared):
+        return None
+    before = first.class_names[ours.classes[shared]]
+    after = second.class_names[theirs.classes[places[shared]]]
+    differs = before != after
+    truth = np.append(first.class_names, "")[first.labels[shared[differs]]]
+    return Changes(shared[differs], before[differs], after[differs], truth)
+
+
+def depth_sweep(among: Sequence[Experiment]) -> list[Experiment]:
+    """The latest three or more finished experiments that differ only in depth, shallowest first."""
+    families: dict[object, list[Experiment]] = {}
+    for experiment in reversed(among):
+        run = experiment.runs[0]
+        if run.outcome == "finished" and recipe(run) != run.id:
+            family = recipe(replace(run, spec=run.spec.with_model(layers=1)))
+            families.setdefault(family, []).append(experiment)
+    sweep = next((family for family in families.values() if len(family) >= 3), [])
+    return sorted(sweep, key=lambda experiment: experiment.runs[0].spec.model.layers)
+
+
+def output_energy(run: Run) -> float:
+    """How much neighbours' outputs still differ, with or without a GCN's degree scaling."""
+    outputs = Column(reported_frame(run).embeddings[-1])
+    return min(dirichlet_energies(outputs, run.graph.messages))
+
+
+def _settings(spec: Spec, prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for name, value in spec:
+        if isinstance(value, Spec):
+            flat |= _settings(value, "" if name == "model" else f"{name} ")
+        elif prefix + name not in _REPETITION:
+            flat[(prefix + name).replace("_", " ")] = value
+    return flat
+
+
+def _title(run: Run, namesakes: Sequence[Run]) -> str:
+    others = [_settings(other.spec) for other in namesakes]
+    differences = [
+        _worded(name, value)
+        for name, value in _settings(run.spec).items()
+        if name not in ("functions source", "file key")
+        and any(other.get(name) != value for other in others)
+    ]
+    return ", ".join([run.name, *differences[:3]])
+
+
+def _worded(name: str, value: object) -> str:
+    if isinstance(value, bool):
+        return name if value else f"no {name}"
+    if isinstance(value, tuple):
+        value = " ".join(map(str, value[:4])) + "…" * (len(value) > 4)
+    return f"{name.removesuffix(' method')} {'default' if value in ('', None) else value}"

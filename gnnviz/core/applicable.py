@@ -1,0 +1,67 @@
+"""Which settings have an effect, given the others and the graph."""
+
+from gnnviz.core.graph import MASK_COLUMNS, Graph
+from gnnviz.core.presets import model_info, preset
+from gnnviz.core.specs import EMBEDDING_MODELS, SplitMethod, TrainSpec
+
+_SPLIT_FIELDS = {
+    "fraction": {"train_fraction", "val_fraction"},
+    "per-class": {"per_class", "val_fraction"},
+    "column": {"column"},
+    "labelled": {"labelled"},
+    "folds": {"folds", "fold"},
+}
+
+
+def split_methods(graph: Graph) -> list[SplitMethod]:
+    if graph.collection is not None:
+        return ["auto", "fraction", "per-class", "column", "folds"]
+    own: list[SplitMethod] = ["dataset"] if MASK_COLUMNS[0] in graph.ndata else []
+    return ["auto", *own, "fraction", "per-class", "labelled", "column", "folds"]
+
+
+def applicable_settings(spec: TrainSpec, graph: Graph) -> dict[str, set[str]]:
+    """Field names for each part of the spec; `""` is the spec itself."""
+    kind, sampling = spec.model.kind, spec.sampling.method
+    fields = {
+        "": {"epochs", "learning_rate", "seed", "label"},
+        "model": {*model_info(kind).fields},
+        "split": {"method", *_SPLIT_FIELDS.get(spec.split.method, ())},
+        "sampling": set(),
+        "skip_gram": set(),
+    }
+    if kind in EMBEDDING_MODELS:
+        fields["skip_gram"] = {
+            "negatives",
+            *({"walk_length", "window"} if kind == "deepwalk" else ()),
+        }
+        return fields
+    fields[""] |= {"optimiser", "weight_decay"}
+    fields["model"] |= {"features", "scaling"}
+    if "learnable" in (spec.model.features or graph.features or ["learnable"]):
+        fields["model"].add("learnable_width")
+    if graph.edata and kind != "mlp":
+        fields["model"].add("edge_weight")
+    if graph.collection is not None:
+        fields[""].add("batch_size")
+        fields["model"] |= set() if spec.model.is_foreign else {"readout"}
+        return fields
+    fields[""] |= {"inductive"} if sampling == "none" else {"inductive", "batch_size"}
+    fields["sampling"] = {"method"} if sampling == "none" else {"method", "fanouts"}
+    if sampling == "pinsage":
+        fields["sampling"] |= {"walks", "walk_length"}
+    return fields
+
+
+def with_kind(spec: TrainSpec, kind: str, graph: Graph) -> TrainSpec:
+    """Another model's preset, on the same data, labels and split."""
+    fresh = preset(kind, graph, spec.model.features)
+    fresh = fresh.changed(split=spec.split, label=spec.label, seed=spec.seed)
+    if kind in EMBEDDING_MODELS:
+        return fresh
+    fresh = fresh.changed(inductive=spec.inductive).with_model(scaling=spec.model.scaling)
+    if kind == "mlp":
+        return fresh
+    if spec.sampling.method != "none":
+        fresh = fresh.changed(sampling=spec.sampling, batch_size=spec.batch_size)
+    return fresh.with_model(edge_weight=spec.model.edge_weight)

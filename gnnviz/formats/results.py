@@ -1,0 +1,81 @@
+"""Writes a run's predictions and embeddings under the items' own names, as CSV or npz."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gnnviz.analysis.results import item_names, item_noun, prediction_columns
+from gnnviz.core.arrays import Array
+from gnnviz.core.column import Column
+from gnnviz.core.errors import UserError
+from gnnviz.core.progress import SILENT, Progress
+from gnnviz.core.run import Frame, Run
+from gnnviz.formats.atomic import replacing
+
+KINDS = {".csv": "CSV table", ".npz": "NumPy arrays"}
+_VALUES_AT_ONCE = 1_000_000
+
+
+def write_predictions(run: Run, frame: Frame, path: Path, progress: Progress = SILENT) -> None:
+    columns = {name: _plain(column) for name, column in prediction_columns(run, frame).items()}
+    probabilities = run.probabilities(frame.embeddings[-1])
+    if checked_suffix(path) == ".csv":
+        columns |= dict(
+            zip((f"p({name})" for name in run.class_names), probabilities.T, strict=True)
+        )
+        _write_csv(run, columns, path, progress)
+    else:
+        _write_npz(
+            run, frame, path, **columns, probabilities=probabilities, classes=run.class_names
+        )
+
+
+def write_embeddings(run: Run, frame: Frame, path: Path, progress: Progress = SILENT) -> None:
+    """Of every layer."""
+    if checked_suffix(path) == ".csv":
+        layers = zip(run.layer_names, frame.embeddings, strict=True)
+        columns = {
+            f"{name}[{unit}]": values
+            for name, layer in layers
+            for unit, values in enumerate(layer.T)
+        }
+        _write_csv(run, columns, path, progress)
+    else:
+        arrays = {f"layer_{number}": layer for number, layer in enumerate(frame.embeddings, 1)}
+        _write_npz(run, frame, path, **arrays, layers=np.array(run.layer_names))
+
+
+def checked_suffix(path: Path) -> str:
+    if path.suffix.lower() not in KINDS:
+        raise UserError(f"Cannot tell how to write {path.name}. End its name in .csv or .npz.")
+    return path.suffix.lower()
+
+
+def _plain(column: Column) -> Array:
+    """Text in place of codes; it is empty where it is missing."""
+    values = column.dense()
+    return values if column.categories is None else np.append(column.categories, "")[values]
+
+
+def _write_csv(run: Run, columns: dict[str, Array], path: Path, progress: Progress) -> None:
+    import pyarrow as pa
+    from pyarrow import csv
+
+    named = {item_noun(run): item_names(run), **columns}
+    table = pa.table({name: pa.array(values, from_pandas=True) for name, values in named.items()})
+    rows = max(_VALUES_AT_ONCE // len(named), 1)
+    with replacing(path) as scratch, csv.CSVWriter(str(scratch), table.schema) as writer:
+        for first in range(0, len(table), rows):
+            progress.report(f"Writing {path.name}", first / len(table))
+            writer.write(table.slice(first, rows))
+
+
+def _write_npz(run: Run, frame: Frame, path: Path, **arrays: Array) -> None:
+    named = {"names": item_names(run), "epoch": np.array(frame.epoch), **arrays}
+    # NumPy would pickle arrays of Python strings.
+    stored: dict[str, Any] = {
+        name: array.astype(str) if array.dtype == object else array for name, array in named.items()
+    }
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.savez(file, **stored)

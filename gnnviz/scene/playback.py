@@ -1,0 +1,185 @@
+"""A run as pictures: the graph and the embedding at any moment, between frames too."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+
+import numpy as np
+
+from gnnviz.analysis.metrics import predictions_of
+from gnnviz.analysis.projection import Bounds, Projection, affine_readout, enclosing
+from gnnviz.analysis.results import item_names
+from gnnviz.core.arrays import Floats
+from gnnviz.core.errors import UserError
+from gnnviz.core.progress import SILENT, Progress
+from gnnviz.core.run import Frame, Run
+from gnnviz.core.specs import EMBEDDING_MODELS
+from gnnviz.scene.graph_scene import Backdrop, GraphScene
+from gnnviz.scene.prediction_colours import ColourBy, Colouring, colouring
+from gnnviz.scene.theme import Theme
+
+MOST_TRAILS = 5000
+_TRAIL_STEPS, _TRAIL_STEPS_A_RUN = 12, 50
+_REGION_PIXELS = 320
+
+
+@dataclass(frozen=True)
+class Look:
+    """How a run is drawn."""
+
+    colour_by: ColourBy = "prediction"
+    trails: bool = False
+    edges: bool = False
+    regions: bool = True
+
+
+def default_layer(run: Run) -> int:
+    """The output, unless that is only a probe on embeddings learnt without labels."""
+    unsupervised = run.spec.model.kind in EMBEDDING_MODELS
+    return 0 if unsupervised else len(run.layer_names) - 1
+
+
+class Playback:
+    """`projection` covers the run's frames, of which there is at least one."""
+
+    def __init__(self, run: Run, projection: Projection, look: Look, theme: Theme) -> None:
+        self.run, self.projection, self.look, self.theme = run, projection, look, theme
+        self.bounds = _square(projection.bounds)
+        self.width = run.frames[0].embeddings[projection.layer].shape[1]
+        self._epochs = [frame.epoch for frame in run.frames]
+        self._points = lru_cache(_TRAIL_STEPS + 4)(projection.points)
+        self.colouring_of = lru_cache(2)(partial(_colouring, run, look.colour_by, theme))
+        self._regions = lru_cache(2)(partial(_regions, run, projection.layer, self.bounds, theme))
+        self._names = item_names(run)
+
+    @classmethod
+    def of(
+        cls, run: Run, theme: Theme, progress: Progress = SILENT, look: Look | None = None
+    ) -> "Playback":
+        """Of the usual layer."""
+        if not run.frames or not run.layer_names:
+            raise UserError(f"The run {run.name!r} holds no embeddings. Export its curves instead.")
+        return cls(
+            run, Projection(default_layer(run)).over(run.frames, progress), look or Look(), theme
+        )
+
+    @property
+    def layer_name(self) -> str:
+        return self.run.layer_names[self.projection.layer]
+
+    def colouring(self, epoch: float) -> Colouring:
+        """Always that of a real frame; only positions are interpolated."""
+        return self.colouring_of(self.run.frame_at(epoch))
+
+    def points(self, epoch: float) -> Floats:
+        index = self._index_at(epoch)
+        before = self.run.frames[index]
+        if epoch <= before.epoch or before is self.run.frames[-1]:
+            return self._points(before)
+        after = self.run.frames[index + 1]
+        blend = np.float32((epoch - before.epoch) / (after.epoch - before.epoch))
+        return self._points(before) * (1 - blend) + self._points(after) * blend
+
+    def embedding(self, epoch: float) -> GraphScene:
+        scene = self.scatter(self.points(epoch), epoch)
+        flat = self.look.regions and self.width == 2
+        return replace(
+            scene,
+            bounds=self.bounds,
+            axes=self._axis_titles(),
+            trails=self._trails(epoch),
+            backdrop=self._regions(self.run.frame_at(epoch)) if flat else None,
+        )
+
+    def scatter(self, points: Floats, epoch: float) -> GraphScene:
+        """The items at any given points, in that epoch's colours."""
+        colours = self.colouring(epoch)
+        scene = colours.on(GraphScene(self.theme, points, colours.fills, labels=self._names))
+        return self._with_edges(scene, 0.45) if self.look.edges else scene
+
+    def morphed(self, scene: GraphScene, layout: Floats, amount: float) -> GraphScene:
+        """From the graph's `layout` at 0 to the `scene` at 1."""
+        if amount >= 1:
+            return scene
+        target = scene.bounds or _square(enclosing(scene.positions))
+        source = _square(enclosing(layout))
+        scale = (target[2] - target[0]) / (source[2] - source[0])
+        start = (layout - source[:2]) * scale + target[:2]
+        between = replace(
+            scene,
+            positions=start + (scene.positions - start) * amount,
+            bounds=target,
+            axes=None,
+            trails=None,
+            backdrop=None,
+        )
+        return self._with_edges(between, max(1 - amount, 0.45 * self.look.edges))
+
+    def describe(self, epoch: float) -> str:
+        """What the picture's two dimensions are."""
+        if self.width <= 2:
+            return f"{'Both values' if self.width == 2 else 'The one value'}, not projected"
+        explained = self.projection.planes[self.run.frame_at(epoch).epoch].explained
+        return f"PCA of {self.width:,} values, {explained:.0%} of variance"
+
+    def _index_at(self, epoch: float) -> int:
+        return max(bisect_right(self._epochs, epoch) - 1, 0)
+
+    def _with_edges(self, scene: GraphScene, opacity: float) -> GraphScene:
+        graph = self.run.graph
+        if graph.collection is not None:
+            return scene
+        return replace(
+            scene, src=graph.src, dst=graph.dst, directed=graph.directed, edge_opacity=opacity
+        )
+
+    def _axis_titles(self) -> tuple[str, str]:
+        if self.width > 2:
+            return "", ""
+        run = self.run
+        is_output = self.projection.layer == len(run.layer_names) - 1
+        scores = is_output and predictions_of(run, run.frames[0]) is not None
+        titles = [f"{name} score" for name in run.class_names] if scores else ["Unit 0", "Unit 1"]
+        return titles[0], titles[1] if self.width == 2 else ""
+
+    def _trails(self, epoch: float) -> Floats | None:
+        if not self.look.trails or len(self.run.labels) > MOST_TRAILS:
+            return None
+        stride = max(len(self._epochs) // _TRAIL_STEPS_A_RUN, 1)
+        passed = self.run.frames[: self._index_at(epoch) + 1 : stride][-_TRAIL_STEPS:]
+        return np.stack([*map(self._points, passed), self.points(epoch)])
+
+
+def _colouring(run: Run, colour_by: ColourBy, theme: Theme, frame: Frame) -> Colouring:
+    predictions = predictions_of(run, frame)
+    return colouring(colour_by, predictions, run.labels, run.class_names, run.split.train, theme)
+
+
+def _square(bounds: Bounds, factor: float = 1.0) -> Bounds:
+    left, bottom, right, top = bounds
+    x, y = (left + right) / 2, (bottom + top) / 2
+    reach = factor * max(right - left, top - bottom) / 2 or 1.0
+    return x - reach, y - reach, x + reach, y + reach
+
+
+def _regions(run: Run, layer: int, bounds: Bounds, theme: Theme, frame: Frame) -> Backdrop | None:
+    """The class of every place in a two-wide layer, where the place alone decides it."""
+    predictions = predictions_of(run, frame)
+    if predictions is None or predictions.logits.shape[1] < 2:
+        return None
+    points = frame.embeddings[layer]
+    is_output = points is predictions.logits
+    readout = np.eye(3, 2) if is_output else affine_readout(points, predictions.logits)
+    if readout is None:
+        return None
+    left, bottom, right, top = covered = _square(bounds, 2.2)
+    centres = (np.arange(_REGION_PIXELS, dtype=np.float32) + 0.5) / _REGION_PIXELS
+    x, y = left + centres * (right - left), bottom + centres[:, None] * (top - bottom)
+    scores = np.stack([along_x * x + along_y * y + bias for along_x, along_y, bias in readout.T])
+    classes, best = scores.argmax(axis=0), scores.max(axis=0)
+    np.put_along_axis(scores, classes[None], -np.inf, axis=0)
+    lead = best - scores.max(axis=0)
+    pixels = theme.class_colours(classes)
+    # Fading out over the last pixels before a boundary hides their steps.
+    pixels[..., 3] = 30 * np.minimum(lead / (0.005 * lead.max() or 1.0), 1)
+    return Backdrop(pixels, covered)

@@ -1,0 +1,156 @@
+"""Runs side by side: their scores, curves, embeddings and the predictions that differ."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gnnviz.analysis.comparison import Changes, changed_predictions, matched_items, reported_frame
+from gnnviz.analysis.results import item_name, item_noun
+from gnnviz.core.run import Run
+from gnnviz.core.wording import counted, listed
+from gnnviz.scene.graph_scene import GraphScene
+from gnnviz.scene.playback import Look, Playback
+from gnnviz.scene.theme import Theme
+from gnnviz.state.derived import Derived
+from gnnviz.state.selection import Selection
+from gnnviz.state.tasks import InThread
+from gnnviz.state.train_state import TrainState
+from gnnviz.ui.canvas.graph_canvas import GraphCanvas
+from gnnviz.ui.train.header import run_titles
+from gnnviz.ui.train.live import Page
+from gnnviz.ui.train.scoreboard import Scoreboard
+from gnnviz.ui.widgets.controls import Choice, button
+from gnnviz.ui.widgets.layout import column, row
+from gnnviz.ui.widgets.properties import configured
+from gnnviz.ui.widgets.style import HUGE, LARGE, SMALL
+from gnnviz.ui.widgets.text import ElidedLabel
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """Two runs, each at the epoch that it reports."""
+
+    sides: tuple[Playback, ...]
+    changes: Changes | None
+
+    @classmethod
+    def of(cls, first: Run, second: Run, look: Look, theme: Theme) -> "Pair":
+        stills = [replace(run, frames=(reported_frame(run),)) for run in (first, second)]
+        sides = tuple(Playback.of(run, theme, look=replace(look, trails=False)) for run in stills)
+        return cls(sides, changed_predictions(first, second))
+
+
+class ComparePage(Page):
+    """The current run is on the left, so the inspector and the selection follow it."""
+
+    title, tip = "Compare", "Runs side by side"
+    hides_graph = True
+
+    def __init__(self, state: TrainState) -> None:
+        self.pair: Derived[Pair] = Derived(state.tasks)
+        super().__init__(state.runs.changed, state.embedding.changed, self.pair.changed)
+        self._state = state
+        self._other_id: str | None = None
+        self._other_items = Selection()
+        self._mirroring = False
+        self.scoreboard = Scoreboard(state)
+        self.choices = Choice(tip="The current run"), Choice(tip="The run to set beside it")
+        self.canvases = [
+            configured(GraphCanvas(selection), accessibleName=name)
+            for selection, name in (
+                (state.items, "First embedding"),
+                (self._other_items, "Second embedding"),
+            )
+        ]
+        self._captions = ElidedLabel(role="muted"), ElidedLabel(role="muted")
+        self.summary = ElidedLabel()
+        self.select = button(
+            "Select them", self._select_changed, role="link", tip="Select them in every view"
+        )
+        sides = row(spacing=HUGE)
+        for parts in zip(self.choices, self._captions, self.canvases, strict=True):
+            side = column(*parts, spacing=SMALL)
+            side.setStretch(2, 1)
+            sides.addLayout(side, 1)
+        footer = row(self.summary, self.select)
+        footer.setStretch(0, 1)
+        layout = column(self.scoreboard, sides, footer, margin=LARGE)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.choices[0].chosen.connect(state.runs.choose)
+        self.choices[1].chosen.connect(self._choose_other)
+        state.items.changed.connect(lambda: self._mirror(0))
+        self._other_items.changed.connect(lambda: self._mirror(1))
+
+    def applies(self) -> bool:
+        return len(self._state.runs.all) > 1 or self._state.training.comparing
+
+    def refresh(self) -> None:
+        state, first = self._state, self._state.runs.current
+        drawable = [run for run in state.runs.all if run.frames and run.layer_names]
+        others = [run for run in drawable if run is not first]
+        second = next(
+            (run for run in others if run.id == self._other_id), others[-1] if others else first
+        )
+        for choice, run in zip(self.choices, (first, second), strict=True):
+            choice.set_options(run_titles(state))
+            choice.set_value(run and run.id)
+        if first in drawable and first is not None and second is not None and not self.pair.pending:
+            key = first, second, state.embedding.look, state.theme
+            self.pair.want(key, InThread(lambda _: Pair.of(*key)))
+        self._show(self._shown_pair())
+
+    def _shown_pair(self) -> Pair | None:
+        pair, run = self.pair.latest, self._state.runs.current
+        return (
+            pair
+            if pair is not None and run is not None and pair.sides[0].run.id == run.id
+            else None
+        )
+
+    def _show(self, pair: Pair | None) -> None:
+        changes = None if pair is None else pair.changes
+        self.select.setVisible(changes is not None and len(changes.items) > 0)
+        self.summary.setText("" if pair is None else _changes_text(pair))
+        for index, (canvas, caption) in enumerate(zip(self.canvases, self._captions, strict=True)):
+            if pair is None:
+                canvas.set_scene(
+                    GraphScene(self._state.theme, np.zeros((0, 2)), np.zeros((0, 4), np.uint8))
+                )
+                continue
+            playback = pair.sides[index]
+            epoch = playback.run.frames[0].epoch
+            canvas.set_scene(playback.embedding(epoch))
+            caption.setText(f"Epoch {epoch:,} · {playback.describe(epoch)}")
+        self._mirror(0)
+
+    def _choose_other(self, run_id: str) -> None:
+        self._other_id = run_id
+        self.invalidate()
+
+    def _select_changed(self) -> None:
+        if (pair := self._shown_pair()) is not None and pair.changes is not None:
+            self._state.items.select(pair.changes.items)
+
+    def _mirror(self, side: int) -> None:
+        """Select on the other side what is selected on this one."""
+        if self._mirroring or not self.isVisible() or (pair := self._shown_pair()) is None:
+            return
+        source, target = self.canvases[side].selection, self.canvases[1 - side].selection
+        places = matched_items(pair.sides[side].run, pair.sides[1 - side].run)
+        places = places[source.nodes[source.nodes < len(places)]]
+        self._mirroring = True
+        target.select(places[places >= 0])
+        self._mirroring = False
+
+
+def _changes_text(pair: Pair) -> str:
+    run, changes = pair.sides[0].run, pair.changes
+    if changes is None or run.id == pair.sides[1].run.id:
+        return ""
+    if not len(changes.items):
+        return "Both runs predict the same classes."
+    better, worse = ((side == changes.truth).sum() for side in (changes.after, changes.before))
+    names = listed([item_name(run, item) for item in changes.items[:6]], len(changes.items), most=6)
+    tally = f"{worse:,} right only on the left, {better:,} only on the right"
+    return f"{counted(len(changes.items), item_noun(run))} changed class ({tally}): {names}"

@@ -1,0 +1,198 @@
+"""The embedding beside the graph, with its layer, projection and morph."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu, QSlider, QStackedLayout
+
+from gnnviz.analysis.diagnosis import prediction_text
+from gnnviz.analysis.metrics import predictions_of
+from gnnviz.analysis.results import item_name, item_noun
+from gnnviz.core.column import MISSING
+from gnnviz.core.run import Frame, Run
+from gnnviz.scene.graph_scene import GraphScene
+from gnnviz.scene.playback import MOST_TRAILS, Playback
+from gnnviz.scene.questions import with_newcomers
+from gnnviz.state.train_state import TrainState
+from gnnviz.ui.canvas.graph_canvas import GraphCanvas
+from gnnviz.ui.train.live import Page
+from gnnviz.ui.widgets.controls import Choice, Segmented, button
+from gnnviz.ui.widgets.layout import STRETCH, column, framed, row
+from gnnviz.ui.widgets.properties import configured
+from gnnviz.ui.widgets.style import HUGE, LARGE, MEDIUM, SMALL
+from gnnviz.ui.widgets.text import ElidedLabel, Label
+
+_MORPH_STEPS = 100
+_REST_BEFORE_TSNE_MS = 300
+
+
+class EmbeddingPage(Page):
+    title, tip = "Embedding", "Each layer's output as points"
+
+    def __init__(self, state: TrainState) -> None:
+        runs, embedding = state.runs, state.embedding
+        super().__init__(
+            runs.changed, embedding.changed, state.training.changed, state.document.graph_changed
+        )
+        self._state = state
+        self.canvas = configured(GraphCanvas(state.items), accessibleName="Embedding")
+        self.canvas.describe_node = self._describe
+        self.layer = Choice(tip="The layer whose output is drawn")
+        self.layer.setMinimumContentsLength(7)
+        self.method = Segmented([("pca", "PCA"), ("tsne", "t-SNE")])
+        self.method.buttons["pca"].setToolTip("A projection that moves smoothly between epochs")
+        self.method.buttons["tsne"].setToolTip("Computed for the epoch where playback rests")
+        self.options: dict[str, QAction] = {}
+        self.caption = ElidedLabel(role="muted")
+        self.morph = QSlider(Qt.Orientation.Horizontal)
+        configured(self.morph, maximum=_MORPH_STEPS, value=_MORPH_STEPS, accessibleName="Morph")
+        self.morph.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.invitation = Label(role="muted", wrap=True)
+        self._rest = QTimer(self, singleShot=True, interval=_REST_BEFORE_TSNE_MS)
+        self._arrange()
+        self.layer.chosen.connect(embedding.choose_layer)
+        self.method.chosen.connect(self._choose_method)
+        self._rest.timeout.connect(self._want_tsne)
+        embedding.tsne.changed.connect(self._notice_cancel)
+        runs.switched.connect(self.canvas.fit)
+        self.layer.chosen.connect(self.canvas.fit)
+        for signal in (
+            embedding.changed,
+            runs.playhead.moved,
+            runs.playhead.changed,
+            state.newcomers.changed,
+            state.document.graph_changed,
+            state.document.positions_changed,
+            self.morph.valueChanged,
+        ):
+            signal.connect(self._draw)
+
+    def refresh(self) -> None:
+        state, playback = self._state, self._state.embedding.playback
+        self._stack.setCurrentIndex(playback is not None)
+        if playback is None:
+            self.invitation.setText(self._invitation())
+            return
+        run = playback.run
+        if [*run.layer_names] != [
+            self.layer.itemText(index) for index in range(self.layer.count())
+        ]:
+            self.layer.set_options(enumerate(run.layer_names))
+        self.layer.set_value(state.embedding.layer)
+        has_edges = run.graph.collection is None
+        self._offer("edges", "" if has_edges else "Each point is a whole graph")
+        self._offer(
+            "trails", "" if len(run.labels) <= MOST_TRAILS else f"Over {MOST_TRAILS:,} points"
+        )
+        self._offer("regions", "" if playback.width == 2 else "Only for a layer that is two wide")
+        self._morph_bar.setVisible(state.shows_graph)
+        self._draw()
+
+    def _arrange(self) -> None:
+        menu = configured(QMenu(self), toolTipsVisible=True)
+        for name, text in (
+            ("trails", "Trails"),
+            ("edges", "Edges"),
+            ("regions", "Decision regions"),
+        ):
+            action = self.options[name] = configured(menu.addAction(text), checkable=True)
+            action.setChecked(getattr(self._state.embedding.look, name))
+            action.toggled.connect(partial(self._set_option, name))
+        show = configured(button("Show", tip="Trails, edges and decision regions"), opensMenu=True)
+        show.setMenu(menu)
+        top = column(row(self.layer, self.method, STRETCH, show), self.caption, spacing=SMALL)
+        top.setContentsMargins(LARGE, MEDIUM, LARGE, 0)
+        self.morph.setToolTip("Slide between the graph's layout and the embedding")
+        ends = Label("Graph", "muted"), Label("Embedding", "muted")
+        self._morph_bar = framed(row(ends[0], self.morph, ends[1], margin=MEDIUM))
+        shown = column(top, self.canvas, self._morph_bar, spacing=0)
+        shown.setStretch(1, 1)
+        self.invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(framed(column(self.invitation, margin=2 * HUGE)))
+        self._stack.addWidget(framed(shown))
+
+    def _invitation(self) -> str:
+        run, training = self._state.runs.current, self._state.training
+        if run is not None and run.recorded and not run.frames:
+            return "This recording holds no embeddings."
+        if run is not None or training.busy:
+            return "Preparing the model…"
+        return (
+            training.why_not_start() or "Press Space to train, and watch the embedding form here."
+        )
+
+    def _offer(self, option: str, why_not: str) -> None:
+        self.options[option].setEnabled(not why_not)
+        self.options[option].setToolTip(why_not)
+
+    def _set_option(self, name: str, shown: bool) -> None:
+        self._state.embedding.change_look(**{name: shown})
+
+    def _choose_method(self, method: str) -> None:
+        if method == "tsne":
+            self._state.runs.playhead.pause()
+            self._want_tsne()
+        else:
+            self._state.embedding.tsne.clear()
+        self.canvas.fit()
+
+    def _want_tsne(self) -> None:
+        if self.method.value == "tsne" and not self._state.runs.playhead.moving:
+            self._state.embedding.want_tsne()
+
+    def _notice_cancel(self) -> None:
+        if self._state.embedding.tsne.key is None:
+            self._rest.stop()
+            self.method.set_value("pca")
+
+    def _draw(self) -> None:
+        state, playback = self._state, self._state.embedding.playback
+        if playback is None or not self.isVisible():
+            return
+        scene, caption = self._picture(playback, state.runs.playhead.position)
+        if state.shows_graph:
+            scene = playback.morphed(
+                scene, state.document.positions, self.morph.value() / _MORPH_STEPS
+            )
+            scene = replace(scene, legends=())
+        self.canvas.set_scene(scene)
+        self.caption.setText(caption)
+
+    def _picture(self, playback: Playback, epoch: float) -> tuple[GraphScene, str]:
+        state, tsne, frame = self._state, self._state.embedding.tsne, playback.run.frame_at(epoch)
+        caption = playback.describe(epoch)
+        if self.method.value == "tsne":
+            if tsne.key != frame.epoch:
+                self._rest.start()
+                caption = "PCA while the epoch changes; t-SNE follows"
+            elif tsne.value is not None:
+                return playback.scatter(tsne.value, epoch), f"t-SNE of epoch {frame.epoch:,}"
+            else:
+                caption = tsne.problem or "PCA until t-SNE is ready…"
+        scene, matching = playback.embedding(epoch), state.items.matching
+        if matching is not None and (applied := state.newcomers.frame) is not None:
+            scene = with_newcomers(scene, playback, applied, matching.newcomers, matching.graph)
+        return scene, caption
+
+    def _describe(self, item: int) -> str:
+        run, frame, labels = (
+            self._state.runs.current,
+            self._state.runs.frame,
+            self.canvas.scene.labels,
+        )
+        if run is None or frame is None or item >= len(run.labels):
+            return "" if labels is None else str(labels[item])
+        return describe_item(run, frame, item)
+
+
+def describe_item(run: Run, frame: Frame, item: int) -> str:
+    """For a tooltip."""
+    lines = [f"{item_noun(run).capitalize()} {item_name(run, item)}"]
+    if predictions_of(run, frame) is not None:
+        lines.append(f"Predicted: {prediction_text(run, frame.embeddings[-1][item])}")
+    if run.labels[item] != MISSING:
+        lines.append(f"True class: {run.class_names[run.labels[item]]}")
+    return "\n".join(lines)

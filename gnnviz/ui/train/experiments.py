@@ -1,0 +1,83 @@
+"""One-click runs to compare with: the MLP baseline, a depth sweep, more seeds."""
+
+from PySide6.QtCore import Signal
+
+from gnnviz.core.applicable import with_kind
+from gnnviz.core.graph import Graph
+from gnnviz.core.presets import model_info
+from gnnviz.core.run import FRAME_BUDGET_BYTES
+from gnnviz.core.specs import EMBEDDING_MODELS, TrainSpec
+from gnnviz.core.wording import listed
+from gnnviz.state.train_state import TrainState
+from gnnviz.ui.train.live import LiveWidget
+from gnnviz.ui.train.run_controls import offer
+from gnnviz.ui.widgets.controls import button
+from gnnviz.ui.widgets.layout import STRETCH, column, row
+
+_DEPTHS = (1, 2, 4, 8, 16)
+_SEEDS = 5
+
+
+def baseline_specs(spec: TrainSpec, graph: Graph) -> list[TrainSpec]:
+    return [spec, with_kind(spec, "mlp", graph)]
+
+
+def depth_specs(spec: TrainSpec, graph: Graph) -> list[TrainSpec]:
+    """Leaves out depths at which one frame would fill a run's memory budget."""
+    model = spec.model
+    layer_bytes = 4 * graph.num_nodes * model.hidden * (model.heads if model.kind == "gat" else 1)
+    depths = [depth for depth in _DEPTHS if depth <= 2 or depth * layer_bytes <= FRAME_BUDGET_BYTES]
+    return [spec.with_model(layers=depth) for depth in depths]
+
+
+def repeated_specs(spec: TrainSpec) -> list[TrainSpec]:
+    split = spec.split
+    if split.method == "folds":
+        return [spec.changed(split=split.changed(fold=fold)) for fold in range(split.folds)]
+    return [spec.changed(seed=(spec.seed + step) % 2**31) for step in range(_SEEDS)]
+
+
+class ExperimentButtons(LiveWidget):
+    started = Signal()
+
+    def __init__(self, state: TrainState) -> None:
+        document, training = state.document, state.training
+        super().__init__(document.specs_changed, document.graph_changed, training.changed)
+        self._state = state
+        self.baseline = button(
+            "MLP baseline",
+            lambda: self._start(baseline_specs(training.spec, document.whole)),
+            role="link",
+        )
+        self.depths = button(
+            "Depth sweep",
+            lambda: self._start(depth_specs(training.spec, document.whole)),
+            role="link",
+        )
+        self.repeat = button("", lambda: self._start(repeated_specs(training.spec)), role="link")
+        self.setLayout(
+            column(row(self.baseline, self.depths, STRETCH), row(self.repeat, STRETCH), spacing=0)
+        )
+
+    def refresh(self) -> None:
+        training, graph = self._state.training, self._state.document.whole
+        spec = training.spec
+        kind, why_not = spec.model.kind, training.why_not_start()
+        is_mlp = "The model is already an MLP." if kind == "mlp" else None
+        offer(
+            self.baseline, why_not or is_mlp, "Train an MLP on the same split: do the edges help?"
+        )
+        stacked = "layers" in model_info(kind).fields and kind not in EMBEDDING_MODELS
+        depths = listed(
+            [str(each.model.layers) for each in depth_specs(spec, graph)], most=len(_DEPTHS)
+        )
+        tip = f"Train with {depths} layers, to see over-smoothing"
+        offer(
+            self.depths, why_not or (None if stacked else "This model has no stack of layers."), tip
+        )
+        self.repeat.setText("All folds" if spec.split.method == "folds" else f"{_SEEDS} seeds")
+        offer(self.repeat, why_not, "Repeat the run, for a mean and a deviation")
+
+    def _start(self, specs: list[TrainSpec]) -> None:
+        self._state.training.start_all(specs)
+        self.started.emit()

@@ -1,0 +1,118 @@
+"""The strip over the centre: which run, in which colours, and what is amiss with it."""
+
+from collections.abc import Callable, Sequence
+from typing import get_args
+
+from gnnviz.analysis.comparison import experiments
+from gnnviz.core.run import FRAME_BUDGET_BYTES, Run
+from gnnviz.core.user_code import AWAITS_CONSENT
+from gnnviz.core.wording import counted
+from gnnviz.scene.prediction_colours import ColourBy
+from gnnviz.state.train_state import TrainState
+from gnnviz.ui.train.live import LiveWidget, Page
+from gnnviz.ui.widgets.consent import ConsentDialog
+from gnnviz.ui.widgets.controls import Choice, Segmented, button, icon_button
+from gnnviz.ui.widgets.layout import STRETCH, column, framed, row
+from gnnviz.ui.widgets.style import LARGE, MEDIUM, SMALL
+from gnnviz.ui.widgets.text import Label
+
+_HEAVY_BYTES = 4 * FRAME_BUDGET_BYTES
+
+
+def run_titles(state: TrainState) -> list[tuple[str, str]]:
+    """Each run's id, and a title that tells it from the others."""
+    graph = state.document.whole
+    return [
+        (run.id, experiment.title_of(run) + ("" if run.fits(graph) else " · other graph"))
+        for experiment in experiments(state.runs.all)
+        for run in experiment.runs
+    ]
+
+
+class Header(LiveWidget):
+    def __init__(self, state: TrainState, pages: Sequence[Page]) -> None:
+        runs = state.runs
+        super().__init__(
+            runs.changed,
+            state.document.graph_changed,
+            state.document.specs_changed,
+            state.training.changed,
+            state.newcomers.changed,
+        )
+        self._state = state
+        self._remedy: Callable[[], object] | None = None
+        self.run = Choice(tip="The run that is shown")
+        self.run.setMinimumContentsLength(11)
+        self.delete = icon_button("trash-can-outline", "Delete this run", self._delete, size=16)
+        self.colour_by = Choice(
+            ((name, name.capitalize()) for name in get_args(ColourBy)), tip="What the colours show"
+        )
+        self.colour_by.setMinimumContentsLength(7)
+        self.pages = Segmented((page, page.title) for page in pages)
+        for page, tab in self.pages.buttons.items():
+            tab.setToolTip(page.tip)
+        self.status, self.remedy = (
+            Label(role="warning", wrap=True),
+            button("", self._apply, role="link"),
+        )
+        self._status_bar = framed(row(self.status, self.remedy))
+        self._status_bar.layout().setStretch(0, 1)
+        self._controls = framed(
+            row(row(self.run, self.delete, spacing=2), Label("Colour", "muted"), self.colour_by)
+        )
+        strip = column(row(self._controls, STRETCH, self.pages), self._status_bar, spacing=SMALL)
+        strip.setContentsMargins(LARGE, MEDIUM - 2, LARGE, MEDIUM - 2)
+        self.setLayout(column(framed(strip, "modeHeader")))
+        self.run.chosen.connect(runs.choose)
+        self.colour_by.chosen.connect(lambda name: state.embedding.change_look(colour_by=name))
+
+    def refresh(self) -> None:
+        run = self._state.runs.current
+        self.run.set_options(run_titles(self._state) or [(None, "No runs yet")])
+        self.run.set_value(run and run.id)
+        self._controls.setEnabled(run is not None)
+        self.colour_by.setEnabled(run is not None and len(run.class_names) > 0)
+        text, remedy, self._remedy = self._trouble(run)
+        self.status.setText(text)
+        self.remedy.setText(remedy)
+        self.remedy.setVisible(self._remedy is not None)
+        self._status_bar.setVisible(bool(text))
+
+    def _trouble(self, run: Run | None) -> tuple[str, str, Callable[[], object] | None]:
+        state, training = self._state, self._state.training
+        if AWAITS_CONSENT in (training.why_not_start(), training.why_not_rerun(run)):
+            return (
+                AWAITS_CONSENT,
+                "Review it",
+                lambda: ConsentDialog(self, state.document, state.theme).open(),
+            )
+        if run is None:
+            return "", "", None
+        if state.runs.stale and run.recorded:
+            return (
+                "This run was recorded on another graph, so only its embedding is drawn.",
+                "",
+                None,
+            )
+        if state.runs.stale:
+            text = "The graph has changed since this run began."
+            if count := state.newcomers.count:
+                predicted = f"Its weights predict the {counted(count, 'new node')}."
+                text += f" {state.newcomers.obstacle or predicted}"
+            return text, "Retrain", lambda: state.training.retrain(run)
+        size = sum(frame.nbytes for each in state.runs.all for frame in each.frames)
+        if not run.explanation and size > _HEAVY_BYTES:
+            return (
+                f"The runs take {size / 2**30:.1f} GB. Delete those that you no longer need.",
+                "",
+                None,
+            )
+        return run.explanation, "", None
+
+    def _apply(self) -> None:
+        if self._remedy is not None:
+            self._remedy()
+
+    def _delete(self) -> None:
+        if (run := self._state.runs.current) is not None:
+            self._state.training.delete(run)

@@ -1,0 +1,163 @@
+"""The edges and features that moved a prediction most, and what happens without an edge."""
+
+from gnnviz.analysis.diagnosis import prediction_text
+from gnnviz.core.arrays import Floats
+from gnnviz.core.explanation import Explanation
+from gnnviz.core.run import Run
+from gnnviz.core.wording import counted, listed
+from gnnviz.jobs.inspection import ExplainNode
+from gnnviz.scene.prediction_colours import class_colour
+from gnnviz.scene.questions import changed_items, edge_name
+from gnnviz.state.derived import Derived
+from gnnviz.state.train_state import TrainState
+from gnnviz.ui.train.live import LiveWidget
+from gnnviz.ui.train.ranked_list import Entry, RankedList
+from gnnviz.ui.train.run_controls import offer
+from gnnviz.ui.widgets.controls import button
+from gnnviz.ui.widgets.layout import STRETCH, Section, column, row
+from gnnviz.ui.widgets.style import HUGE
+from gnnviz.ui.widgets.text import Label
+
+_LISTED = 5
+
+
+def what_if_text(state: TrainState, node: int | None = None) -> str:
+    """What taking the edge away did to one node, or else to the edge's two ends."""
+    run, before, what_if = state.runs.current, state.runs.frame, state.what_if
+    if run is None or before is None or what_if.edge is None:
+        return ""
+    if (after := what_if.answer.value) is None:
+        return what_if.answer.problem or "Recomputing…"
+    names, lines = run.graph.names, []
+    for item in dict.fromkeys(what_if.edge if node is None else [node]):
+        was, now = (prediction_text(run, frame.embeddings[-1][item]) for frame in (before, after))
+        lines.append(f"Node {names[item]} goes from {was} to {now}.")
+    changed = changed_items(before, after)
+    who = listed(names[changed[:4]].tolist(), len(changed))
+    lines.append(f"The class changes for {who}." if who else "No node changes class.")
+    return " ".join(lines)
+
+
+class InfluencePanel(LiveWidget):
+    """Works once playback rests, since each answer takes many forward passes."""
+
+    def __init__(self, state: TrainState) -> None:
+        self.explanation: Derived[Explanation] = Derived(state.tasks, "Explaining")
+        runs = state.runs
+        super().__init__(
+            runs.frame_changed,
+            runs.playhead.changed,
+            state.items.changed,
+            state.what_if.changed,
+            state.preferences.theme_changed,
+            state.document.specs_changed,
+            self.explanation.changed,
+        )
+        self._state = state
+        self._asked: object = None
+        self.note, self.answer = Label(role="muted", wrap=True), Label(wrap=True)
+        self.edges, self.features = RankedList("Edges"), RankedList("Features")
+        self._edges = Section("Edges that moved it most", self.note, self.edges, self.answer)
+        self._features = Section("Features that moved it most", self.features)
+        self.setLayout(column(self._edges, self._features, spacing=HUGE))
+        self.edges.chosen.connect(lambda edge: state.what_if.ask(*edge))
+        self.edges.hovered.connect(lambda edge: state.items.hover(edge=edge))
+
+    def refresh(self) -> None:
+        state = self._state
+        run, frame, node = state.runs.current, state.runs.frame, state.items.focus
+        if run is None or frame is None or node is None or node >= len(run.labels):
+            return
+        self._edges.setVisible(run.graph.collection is None)
+        why_not = state.training.why_not_question(run)
+        if state.runs.playhead.playing:
+            why_not = why_not or "Pause playback to measure them."
+        if why_not or run.graph.collection is not None:
+            self._asked = None
+            if self.explanation.key is not None:
+                self.explanation.clear()
+        elif self._asked != (key := (run.id, frame.epoch, node)):
+            # Asked once, so that a cancelled explanation stays cancelled.
+            self._asked = key
+            self.explanation.want(key, ExplainNode(run.checkpoint(frame.epoch), node))
+        waiting = "Measuring…" if self.explanation.pending else "Cancelled."
+        self._show(run, self.explanation.value, why_not or self.explanation.problem or waiting)
+        self.answer.setText(what_if_text(state, node))
+        self.answer.setVisible(bool(self.answer.text()))
+
+    def _show(self, run: Run, found: Explanation | None, otherwise: str) -> None:
+        theme = self._state.theme
+        edges, features = ([], []) if found is None else self._entries(run, found)
+        self.edges.show_entries(edges, theme)
+        self.features.show_entries(features, theme)
+        self._features.setVisible(bool(features))
+        if found is None:
+            self.note.setText(otherwise)
+        elif edges:
+            name = run.class_names[found.predicted]
+            self.note.setText(f"What each adds to {name}. Click one: what if it were gone?")
+        else:
+            self.note.setText(f"None, of {counted(found.edges_in_reach, 'edge')} in reach.")
+
+    def _entries(self, run: Run, found: Explanation) -> tuple[list[Entry], list[Entry]]:
+        theme, edges, features = self._state.theme, found.edges[:_LISTED], found.features[:_LISTED]
+        largest = max((abs(each.effect) for each in (*edges, *features)), default=0) or 1.0
+
+        def entry(
+            text: str, effect: float, without: Floats, edge: tuple[int, int] | None = None
+        ) -> Entry:
+            # It takes the colour of the class that it speaks for.
+            favoured = int((found.probabilities - without).argmax())
+            tip = f"Without {text}: {run.class_names[without.argmax()]} ({without.max():.0%})"
+            current = edge is not None and edge == self._state.what_if.edge
+            points = f"{effect * 100:+.1f} pts".replace("-", "−")
+            return Entry(
+                text,
+                points,
+                class_colour(theme, favoured),
+                abs(effect) / largest,
+                edge,
+                tip,
+                current,
+            )
+
+        return (
+            [
+                entry(edge_name(run.graph, e.src, e.dst), e.effect, e.probabilities, (e.src, e.dst))
+                for e in edges
+            ],
+            [entry(each.name, each.effect, each.probabilities) for each in features],
+        )
+
+
+class EdgePanel(LiveWidget):
+    """For an edge that is selected on the canvas."""
+
+    def __init__(self, state: TrainState) -> None:
+        super().__init__(state.items.changed, state.what_if.changed, state.runs.changed)
+        self._state = state
+        self.title, self.answer = Label(role="title", wrap=True), Label(wrap=True)
+        self.ask = button("", self._ask)
+        self.setLayout(column(self.title, row(self.ask, STRETCH), self.answer))
+
+    @property
+    def edge(self) -> tuple[int, int] | None:
+        run, items = self._state.runs.current, self._state.items
+        if run is None or len(items.rows) != 1 or len(items.nodes):
+            return None
+        return int(run.graph.src[items.rows[0]]), int(run.graph.dst[items.rows[0]])
+
+    def refresh(self) -> None:
+        state, run = self._state, self._state.runs.current
+        if run is not None and self.edge is not None:
+            self.title.setText(f"Edge {edge_name(run.graph, *self.edge)}")
+            self.ask.setText(
+                "Put it back" if state.what_if.edge else "What if this edge were gone?"
+            )
+            tip = "Run this epoch's model without it. The graph is not edited."
+            offer(self.ask, state.training.why_not_question(run), tip)
+            self.answer.setText(what_if_text(state))
+
+    def _ask(self) -> None:
+        if self.edge is not None:
+            self._state.what_if.ask(*self.edge)

@@ -1,0 +1,199 @@
+"""Train: watch a model learn, and ask why it is wrong."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtWidgets import QStackedWidget
+
+from gnnviz.render.figure import Figure
+from gnnviz.render.figures.curves import curves_figure
+from gnnviz.render.figures.embedding import embedding_figure
+from gnnviz.render.figures.training import training_figure
+from gnnviz.scene.graph_scene import GraphScene, Legend, LegendEntry
+from gnnviz.scene.questions import with_predictions_noted, without_edge
+from gnnviz.state.session import Session
+from gnnviz.state.train_state import TrainState
+from gnnviz.ui.canvas.graph_canvas import GraphCanvas
+from gnnviz.ui.mode import Mode
+from gnnviz.ui.train.compare_page import ComparePage
+from gnnviz.ui.train.embedding_page import EmbeddingPage, describe_item
+from gnnviz.ui.train.exports import export_commands
+from gnnviz.ui.train.header import Header
+from gnnviz.ui.train.inspector import Inspector
+from gnnviz.ui.train.live import Page
+from gnnviz.ui.train.sampling_page import SamplingPage
+from gnnviz.ui.train.scrubber import Scrubber
+from gnnviz.ui.train.settings import Settings
+from gnnviz.ui.train.table_page import TablePage
+from gnnviz.ui.widgets.commands import Command
+
+
+class TrainMode(Mode):
+    settings: Settings
+    inspector: Inspector
+    header: Header
+    stage: QStackedWidget
+
+    def __init__(self, session: Session, canvas: GraphCanvas) -> None:
+        super().__init__(session, canvas)
+        self.state = state = TrainState(session)
+        self.embedding, self.table = EmbeddingPage(state), TablePage(state)
+        self.sampling, self.compare = SamplingPage(state, session.picture), ComparePage(state)
+        self.pages: list[Page] = [self.embedding, self.table, self.sampling, self.compare]
+        self.page: Page = self.embedding
+        self.settings, self.inspector = Settings(state, session.selection), Inspector(state)
+        self.header, self.stage = Header(state, self.pages), QStackedWidget()
+        self.playhead, self.scrubber = (
+            state.runs.playhead,
+            Scrubber(state.runs, session.preferences),
+        )
+        self._plain_tooltip = canvas.describe_node
+        for page in self.pages:
+            self.stage.addWidget(page)
+            page.scene_changed.connect(self._redraw)
+        training = state.training
+        self.commands = [
+            Command(
+                "Train a new run",
+                self._train,
+                "Run",
+                60,
+                "Ctrl+Return; Ctrl+Enter",
+                why_not=training.why_not_start,
+            ),
+            Command(
+                "Continue training",
+                training.continue_shown,
+                "Run",
+                60,
+                why_not=training.why_not_continue,
+                mode="train",
+            ),
+            Command(
+                "Stop training",
+                training.stop,
+                "Run",
+                60,
+                why_not=lambda: None if training.busy else "Nothing is in training.",
+            ),
+            *export_commands(state, session.notices, self.stage),
+        ]
+        self._connect()
+
+    def activate(self) -> None:
+        self._plain_tooltip, self.canvas.describe_node = self.canvas.describe_node, self._describe
+        self._follow()
+        self.show_page(self.page)
+
+    def deactivate(self) -> None:
+        self.canvas.describe_node = self._plain_tooltip
+        self.canvas.show()
+
+    def show_page(self, page: Page) -> None:
+        self.page = page
+        self.header.pages.set_value(page)
+        self.stage.setCurrentWidget(page)
+        if self.active:
+            self.canvas.setVisible(not page.hides_graph)
+        self._offer_pages()
+        self._redraw()
+
+    def adapt(self, scene: GraphScene) -> GraphScene:
+        return self.page.adapt(self._in_run_colours(scene))
+
+    def figures(self) -> list[Figure]:
+        run, playback = self.state.runs.current, self.state.embedding.playback
+        figures = [] if run is None or not run.history else [curves_figure(run, self.state.theme)]
+        if playback is not None:
+            whole, picture = self.session.document.whole, self.session.picture.scene
+            figures[:0] = training_figure(playback, whole, picture), embedding_figure(playback)
+        epoch = self.state.runs.playhead.position
+        return [
+            *self.page.figures(),
+            *(replace(each, time=min(epoch, each.length)) for each in figures),
+        ]
+
+    def _connect(self) -> None:
+        state, document = self.state, self.session.document
+        state.runs.playhead.play_requested.connect(self._train_if_untrained)
+        state.runs.playhead.changed.connect(self._pause_if_hidden)
+        state.training.changed.connect(self.commands_changed)
+        self.header.pages.chosen.connect(self.show_page)
+        self.settings.experiments.started.connect(lambda: self.show_page(self.compare))
+        for source in (self.inspector, self.sampling):
+            source.explain.connect(self.session.navigation.explain)
+        for signal in (
+            state.runs.changed,
+            state.training.changed,
+            document.graph_changed,
+            document.specs_changed,
+        ):
+            signal.connect(self._follow)
+        state.runs.frame_changed.connect(self._follow_frame)
+        for signal in (
+            state.embedding.changed,
+            state.what_if.changed,
+            state.newcomers.changed,
+            self.settings.preview.changed,
+        ):
+            signal.connect(self._redraw)
+
+    def _in_run_colours(self, scene: GraphScene) -> GraphScene:
+        state, playback = self.state, self.state.embedding.playback
+        if playback is None:
+            return self._with_planned_labels(scene)
+        if not state.shows_graph:
+            matching, frame = state.items.matching, state.newcomers.frame
+            if matching is None or frame is None:
+                return scene
+            return with_predictions_noted(scene, playback.run, frame, matching.newcomers)
+        if state.what_if.edge is not None and state.what_if.answer.value is not None:
+            return without_edge(scene, playback, state.what_if.answer.value, *state.what_if.edge)
+        return playback.colouring(state.runs.playhead.position).on(scene)
+
+    def _with_planned_labels(self, scene: GraphScene) -> GraphScene:
+        preview, graph = self.settings.preview, self.session.document.graph
+        if preview.value is None or not isinstance(preview.key, tuple) or preview.key[0] != graph:
+            return scene
+        train = preview.value.split.train
+        badge = Legend("", (LegendEntry("Training label", scene.theme.muted, "badge", train),))
+        badges = np.bincount(train, minlength=graph.num_nodes) > 0
+        return replace(scene, badges=badges, legends=(*scene.legends, badge))
+
+    def _describe(self, node: int) -> str:
+        run, frame = self.state.runs.current, self.state.runs.frame
+        if run is None or frame is None or not self.state.shows_graph:
+            return self._plain_tooltip(node)
+        return describe_item(run, frame, node)
+
+    def _train(self) -> None:
+        self.session.navigation.go("train")
+        self.state.training.start()
+
+    def _train_if_untrained(self) -> None:
+        if self.state.runs.current is None:
+            self.state.training.start()
+
+    def _pause_if_hidden(self) -> None:
+        if not self.active:
+            self.state.runs.playhead.pause()
+
+    def _follow(self) -> None:
+        if self.active:
+            self._offer_pages()
+            self._follow_frame()
+
+    def _follow_frame(self) -> None:
+        if self.active:
+            self.state.newcomers.update()
+            self._redraw()
+
+    def _offer_pages(self) -> None:
+        for page, tab in self.header.pages.buttons.items():
+            tab.setVisible(page.applies())
+        if not self.page.applies():
+            self.show_page(self.embedding)
+
+    def _redraw(self) -> None:
+        if self.active:
+            self.scene_changed.emit()

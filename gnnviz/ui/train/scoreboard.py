@@ -1,0 +1,112 @@
+"""A table of experiments beside their overlaid curves, or what depth does to them."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QIcon, QPixmap
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+
+from gnnviz.analysis.comparison import Experiment, depth_sweep, experiments, output_energy
+from gnnviz.scene.curves import depth_charts, metric_title, overlaid, run_colour
+from gnnviz.state.derived import Derived
+from gnnviz.state.tasks import InThread
+from gnnviz.state.train_state import TrainState
+from gnnviz.ui.train.live import LiveWidget
+from gnnviz.ui.widgets.chart import ChartView
+from gnnviz.ui.widgets.controls import Choice
+from gnnviz.ui.widgets.layout import column, row
+from gnnviz.ui.widgets.properties import configured
+from gnnviz.ui.widgets.style import HUGE, SMALL
+from gnnviz.ui.widgets.text import plain_tooltip
+
+_BY_DEPTH = 0
+"""Among the metrics' names in the choice of chart."""
+_HEIGHT = 176
+
+
+class Scoreboard(LiveWidget):
+    def __init__(self, state: TrainState) -> None:
+        self.energies: Derived[list[float]] = Derived(state.tasks)
+        super().__init__(state.runs.changed, state.preferences.theme_changed, self.energies.changed)
+        self._state = state
+        self._experiments: list[Experiment] = []
+        self._chosen: object = None
+        self.table = configured(QTreeWidget(), accessibleName="Experiments", rootIsDecorated=False)
+        self.table.setHeaderLabels(["Experiment", "Runs", "Validation %", "Test %"])
+        self.table.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        header = self.table.header()
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.chart_choice = Choice(tip="What the chart shows")
+        self.charts = ChartView("Comparison", 60), ChartView("Over-smoothing", 60)
+        charts = column(self.chart_choice, row(*self.charts), spacing=SMALL)
+        charts.setStretch(1, 1)
+        layout = row(self.table, charts, spacing=HUGE)
+        layout.setStretch(0, 1)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.setFixedHeight(_HEIGHT)
+        self.table.itemClicked.connect(self._choose)
+        self.table.itemActivated.connect(self._choose)
+        self.chart_choice.chosen.connect(self._choose_metric)
+
+    def refresh(self) -> None:
+        self._experiments = experiments(self._state.runs.all)
+        self._fill_table()
+        sweep = depth_sweep(self._experiments)
+        metrics = dict.fromkeys(name for run in self._state.runs.all for name in run.history)
+        options: list[tuple[object, str]] = [(name, metric_title(name)) for name in metrics]
+        self.chart_choice.set_options(
+            [(_BY_DEPTH, "By depth: over-smoothing")] * bool(sweep) + options
+        )
+        for preferred in (
+            "train_accuracy",
+            "test_accuracy",
+            "val_accuracy",
+            _BY_DEPTH,
+            self._chosen,
+        ):
+            self.chart_choice.set_value(preferred)
+        self.charts[1].setVisible(self.chart_choice.value == _BY_DEPTH)
+        if self.chart_choice.value == _BY_DEPTH:
+            self._show_depths(sweep)
+        elif self.chart_choice.value is not None:
+            groups = [experiment.runs for experiment in self._experiments]
+            self.charts[0].set_chart(overlaid(groups, self.chart_choice.value, self._state.theme))
+
+    def _fill_table(self) -> None:
+        while self.table.topLevelItemCount() > len(self._experiments):
+            self.table.takeTopLevelItem(0)
+        for index, experiment in enumerate(self._experiments):
+            line = self.table.topLevelItem(index) or QTreeWidgetItem(self.table)
+            scores = (
+                _score_text(experiment, metric) for metric in ("val_accuracy", "test_accuracy")
+            )
+            for place, text in enumerate([experiment.title, str(len(experiment.runs)), *scores]):
+                line.setText(place, text)
+                line.setToolTip(place, plain_tooltip(text))
+            swatch = QPixmap(12, 4)
+            swatch.fill(QColor(run_colour(self._state.theme, index)))
+            line.setIcon(0, QIcon(swatch))
+            line.setSelected(self._state.runs.current in experiment.runs)
+
+    def _show_depths(self, sweep: list[Experiment]) -> None:
+        runs = tuple(experiment.runs[0] for experiment in sweep)
+        if runs[0].graph.collection is None:
+            self.energies.want(runs, InThread(lambda _: [output_energy(run) for run in runs]))
+        charts = depth_charts(sweep, self.energies.value or [], self._state.theme)
+        for view, chart in zip(self.charts, charts, strict=True):
+            view.set_chart(chart)
+
+    def _choose(self, line: QTreeWidgetItem) -> None:
+        self._state.runs.choose(self._experiments[self.table.indexOfTopLevelItem(line)].runs[0].id)
+
+    def _choose_metric(self, metric: object) -> None:
+        self._chosen = metric
+        self.invalidate()
+
+
+def _score_text(experiment: Experiment, metric: str) -> str:
+    if (score := experiment.score(metric)) is None:
+        return "–"
+    mean, deviation = score
+    return f"{mean * 100:.1f}" + ("" if deviation is None else f" ± {deviation * 100:.1f}")

@@ -1,0 +1,209 @@
+"""The settings for the next run: the common ones first, the rest folded away."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from gnnviz.analysis.splits import Targets, label_column, targets_for
+from gnnviz.core.applicable import applicable_settings, split_methods, with_kind
+from gnnviz.core.graph import MASK_COLUMNS
+from gnnviz.core.model_file import pinned
+from gnnviz.core.presets import MODELS, model_info, models_for
+from gnnviz.core.specs import EMBEDDING_MODELS, ModelSpec, Spec, TrainSpec
+from gnnviz.state.derived import Derived
+from gnnviz.state.selection import Selection
+from gnnviz.state.tasks import InThread
+from gnnviz.state.train_state import TrainState
+from gnnviz.ui.train.experiments import ExperimentButtons
+from gnnviz.ui.train.live import LiveWidget
+from gnnviz.ui.train.run_controls import RunControls
+from gnnviz.ui.train.setting_controls import FanoutEdit, FeaturePicker, LabelledPicker, SettingsForm
+from gnnviz.ui.widgets.controls import Choice
+from gnnviz.ui.widgets.layout import Section, SidePanel, column
+from gnnviz.ui.widgets.own_model import OwnModelPicker, choose_model_file
+from gnnviz.ui.widgets.text import Label
+
+_SPLITS = {
+    "auto": "Automatic",
+    "dataset": "Own or painted",
+    "fraction": "By fraction",
+    "per-class": "So many a class",
+    "labelled": "Chosen nodes",
+    "column": "From a column",
+    "folds": "Folds",
+}
+_FROM_FILE = "from a file"
+_SAMPLING = {"none": "None", "uniform": "Uniform", "pinsage": "PinSage"}
+
+
+class Settings(LiveWidget):
+    def __init__(self, state: TrainState, nodes: Selection) -> None:
+        document = state.document
+        super().__init__(document.specs_changed, document.graph_changed)
+        self._state = state
+        self.preview: Derived[Targets] = Derived(state.tasks)
+        """The split that the settings give."""
+        self._forms: list[tuple[str, SettingsForm]] = []
+        self.model = Choice(tip="Choosing a model loads its preset")
+        self._summary, self._split_note = Label(role="muted", wrap=True), Label(wrap=True)
+        self.run_controls, self.experiments = RunControls(state), ExperimentButtons(state)
+        self.own_model = OwnModelPicker(state.preferences)
+        self._labelled = LabelledPicker(document, nodes)
+        top = column(
+            self.model, self._summary, self.run_controls, self._form("", "epochs", "learning_rate")
+        )
+        self.sections = self._sections()
+        self.setLayout(column(SidePanel(top, *self.sections.values())))
+        self.model.chosen.connect(self._choose_model)
+        self.own_model.changed.connect(self._set_model)
+        self.preview.changed.connect(self._show_split)
+
+    def control(self, name: str, part: str = "") -> Any:
+        """The control for a field of the spec, or of one of its parts."""
+        return next(
+            form.controls[name] for of, form in self._forms if of == part and name in form.controls
+        )
+
+    def refresh(self) -> None:
+        graph, spec = self._state.document.whole, self._state.training.spec
+        self._list_options(spec)
+        self.model.set_value(spec.model.kind)
+        self._summary.setText(model_info(spec.model.kind).summary)
+        self.own_model.set_spec(spec.model)
+        applicable = applicable_settings(spec, graph)
+        for part, form in self._forms:
+            form.set_spec(getattr(spec, part) if part else spec)
+            form.show_only(applicable[part])
+            form.setVisible(bool(applicable[part] & form.controls.keys()))
+        for section in self.sections.values():
+            forms = section.findChildren(SettingsForm)
+            section.setVisible(not forms or not all(form.isHidden() for form in forms))
+        unlabelled = spec.label is None and label_column(graph, spec) is None
+        if not graph.num_nodes or (spec.model.kind in EMBEDDING_MODELS and unlabelled):
+            self.preview.clear()
+        else:
+            key = graph, spec.label, spec.split, spec.seed
+            self.preview.want(key, InThread(lambda _: targets_for(graph, spec)))
+
+    def _sections(self) -> dict[str, Section]:
+        layer_fields = dict.fromkeys(name for info in MODELS.values() for name in info.fields)
+        split_fields = "train_fraction", "per_class", "val_fraction", "folds", "fold"
+        parts: dict[str, Sequence[Any]] = {
+            "Labels": (
+                self._form("", label=("Classes", Choice(tip="The column to predict"))),
+                self._form(
+                    "split",
+                    *split_fields,
+                    method=("Split", Choice(tip="Which labels train, validate and test")),
+                    column=("Column", Choice(tip="Holds train, val and test, or flags")),
+                    labelled=("Nodes", self._labelled),
+                ),
+                self._split_note,
+            ),
+            "Compare with": (self.experiments,),
+            "Model": (
+                self._form("model", *layer_fields, "readout"),
+                self._form("skip_gram", "walk_length", "window", "negatives"),
+            ),
+            "Features": (
+                self._form(
+                    "model",
+                    "scaling",
+                    "learnable_width",
+                    features=("Features", FeaturePicker(self._state.document)),
+                    edge_weight=(
+                        "Edge weights",
+                        Choice(tip="An edata column that scales messages"),
+                    ),
+                ),
+            ),
+            "Optimiser": (self._form("", "optimiser", "weight_decay", "seed"),),
+            "Batches and sampling": (
+                self._form(
+                    "sampling",
+                    "walks",
+                    "walk_length",
+                    method=(
+                        "Sampling",
+                        Choice(_SAMPLING.items(), tip="How neighbours are sampled"),
+                    ),
+                    fanouts=("Fan-outs", FanoutEdit()),
+                ),
+                self._form("", "batch_size", "inductive"),
+            ),
+        }
+        unfolded = "Labels", "Compare with"
+        return {
+            title: Section(title, *items, folded=title not in unfolded)
+            for title, items in parts.items()
+        }
+
+    def _form(self, part: str, *names: str, **own: tuple[str, Any]) -> SettingsForm:
+        spec = TrainSpec()
+        form = SettingsForm(getattr(spec, part) if part else spec, [*own, *names], own)
+        form.edited.connect(partial(self._edit, part, form))
+        self._forms.append((part, form))
+        return form
+
+    def _edit(self, part: str, form: SettingsForm, edited: Spec) -> None:
+        spec = self._state.training.spec
+        # Several forms share a part, so each changes only its own fields.
+        changes = {name: getattr(edited, name) for name in form.controls}
+        if changes.get("method") == "labelled" and not changes["labelled"]:
+            changes["labelled"] = self._labelled.selected()
+        if part:
+            changes = {part: getattr(spec, part).changed(**changes)}
+        self._state.training.set_spec(spec.changed(**changes))
+        self.refresh()
+
+    def _choose_model(self, kind: str) -> None:
+        document, spec = self._state.document, self._state.training.spec
+        if kind == _FROM_FILE:
+            kind = choose_model_file(self, self._state.preferences) or spec.model.kind
+        if kind != spec.model.kind:
+            spec, stepped = with_kind(spec, kind, document.whole), document.document.step_spec
+            if kind == "custom" and stepped is not None:
+                spec = spec.with_model(functions=stepped.functions)
+            document.update(train_spec=spec.changed(model=pinned(spec.model)))
+        self.refresh()
+
+    def _set_model(self, model: ModelSpec) -> None:
+        self._state.training.set_spec(self._state.training.spec.changed(model=model))
+
+    def _list_options(self, spec: TrainSpec) -> None:
+        graph, stepped = self._state.document.whole, self._state.document.document.step_spec
+        kinds = models_for(graph)
+        if stepped is not None and stepped.functions is not None and graph.collection is None:
+            kinds.append("custom")
+        titles = {kind: model_info(kind).title for kind in (*kinds, spec.model.kind)}
+        self.model.set_options([*titles.items(), (_FROM_FILE, "Your model from a file…")])
+        owner = graph if graph.collection is None else graph.collection
+        columns = graph.ndata if graph.collection is None else graph.collection.gdata
+        scalars = [name for name, values in columns.items() if values.width == 1]
+        labels = [name for name in scalars if name not in (owner.label, *MASK_COLUMNS)]
+        weights = [
+            name for name, values in graph.edata.items() if values.width == 1 and not values.is_text
+        ]
+        _list(self.control("label"), owner.label or "Choose…", labels, spec.label)
+        _list(self.control("column", "split"), "Choose…", scalars, spec.split.column)
+        _list(self.control("edge_weight", "model"), "None", weights, spec.model.edge_weight)
+        methods = dict.fromkeys([*split_methods(graph), spec.split.method])
+        self.control("method", "split").set_options((method, _SPLITS[method]) for method in methods)
+
+    def _show_split(self) -> None:
+        if self.preview.pending:
+            return
+        text = self.preview.problem
+        if (targets := self.preview.value) is not None:
+            split = targets.split
+            text = (
+                f"{len(split.train):,} train, {len(split.val):,} validate, {len(split.test):,} test"
+            )
+        self._split_note.setText(text)
+        self._split_note.set_role("warning" if self.preview.problem else "muted")
+
+
+def _list(choice: Choice, default: str, names: list[str], chosen: str | None) -> None:
+    """A chosen column stays listed after it has been deleted, so that it can be changed."""
+    listed = dict.fromkeys([*names, *filter(None, [chosen])])
+    choice.set_options([(None, default), *((name, name) for name in listed)])

@@ -1,0 +1,44 @@
+"""The shown epoch's predictions as a table."""
+
+import numpy as np
+from PySide6.QtWidgets import QLineEdit
+
+from gnnviz.analysis.metrics import predictions_of
+from gnnviz.analysis.results import item_names, item_noun, prediction_columns
+from gnnviz.core.column import Column
+from gnnviz.scene.table import TableColumn
+from gnnviz.state.train_state import TrainState
+from gnnviz.ui.train.live import Page
+from gnnviz.ui.widgets.layout import column
+from gnnviz.ui.widgets.properties import configured
+from gnnviz.ui.widgets.style import MEDIUM
+from gnnviz.ui.widgets.table import DataTable
+
+
+class TablePage(Page):
+    title, tip = "Table", "Every prediction, to sort and filter"
+
+    def __init__(self, state: TrainState) -> None:
+        super().__init__(state.runs.frame_changed, state.preferences.theme_changed)
+        self._state = state
+        self.table = DataTable(state.items, state.tasks)
+        hint = "Filter: a name, verdict = wrong, loss > 1"
+        self.query = configured(
+            QLineEdit(), placeholderText=hint, accessibleName="Filter", clearButtonEnabled=True
+        )
+        self.query.textChanged.connect(self.table.filter)
+        self.setLayout(column(column(self.query, margin=MEDIUM), self.table, spacing=0))
+
+    def applies(self) -> bool:
+        run = self._state.runs.current
+        return bool(run and run.frames and predictions_of(run, run.frames[0]))
+
+    def refresh(self) -> None:
+        run, frame = self._state.runs.current, self._state.runs.frame
+        if run is None or frame is None or not self.applies():
+            return
+        names = Column(np.arange(len(run.labels)), item_names(run))
+        columns = [TableColumn(item_noun(run), names, "name")]
+        for title, values in prediction_columns(run, frame).items():
+            columns.append(TableColumn(title, values, swatches=title in ("predicted", "truth")))
+        self.table.show_columns(columns, self._state.theme)
