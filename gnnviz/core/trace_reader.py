@@ -73,6 +73,11 @@ class TraceReader:
         wanted, self._wanted = self._wanted, {}
         return {index: np.array(sorted(rows)) for index, rows in wanted.items()}
 
+    def serve(self, wanted: Wanted) -> Fetched:
+        """For the side that holds the whole trace."""
+        arrays = {index: self.trace.arrays[index] for index in wanted}
+        return {i: array.dense(wanted[i]) for i, array in arrays.items() if array is not None}
+
     def supply(self, wanted: Wanted, fetched: Fetched) -> None:
         for index, values in fetched.items():
             held = self._fetched.setdefault(index, {})

@@ -25,9 +25,7 @@ LAYERS: dict[str, type[Layer]] = {
 
 def build_model(spec: ModelSpec, in_width: int, out_width: int) -> Model:
     if spec.is_foreign:
-        from gnnviz.engine.foreign import build_foreign
-
-        return build_foreign(spec, in_width, out_width)
+        return _foreign(spec, in_width, out_width, scores_graphs=False)
     if spec.kind not in LAYERS:
         raise UserError(
             f"There is no message-passing model named {spec.kind!r}. "
@@ -37,6 +35,15 @@ def build_model(spec: ModelSpec, in_width: int, out_width: int) -> Model:
 
 
 def build_graph_classifier(spec: ModelSpec, in_width: int, classes: int) -> Model:
+    if spec.is_foreign:
+        return _foreign(spec, in_width, classes, scores_graphs=True)
     if spec.kind not in LAYERS:
         raise UserError(f"A collection's graphs are classified by {', '.join(LAYERS)}. Choose one.")
     return GraphClassifier(LAYERS[spec.kind], spec, in_width, classes)
+
+
+def _foreign(spec: ModelSpec, in_width: int, out_width: int, *, scores_graphs: bool) -> Model:
+    # Imported here because it builds on this package.
+    from gnnviz.engine.foreign.model import build_foreign
+
+    return build_foreign(spec, in_width, out_width, scores_graphs=scores_graphs)

@@ -21,6 +21,14 @@ from gnnviz.engine.tracing.recipes import Recipe
 from gnnviz.engine.tracing.tape import Entry, path
 
 NO_MESSAGES = "This layer sends no messages: each node's output depends on its own input alone."
+PICKS_ROWS = "This layer sends no messages: it picks or pools rows of its input."
+MIXES_ROWS = (
+    "This layer mixes nodes without making messages, as multiplying by an adjacency matrix does."
+)
+_MIXING = frozenset({
+    "addmm", "bmm", "einsum", "index_add", "index_select", "scaled_dot_product_attention",
+    "scatter", "scatter_add", "scatter_reduce",
+})  # fmt: skip
 _SAMPLED_ROWS = 512
 
 
@@ -55,7 +63,8 @@ class _LayerBuilder:
     def build(self, next_input: Entry | None) -> Layer:
         call, namer = self.call, Namer(self.known, None)
         reasons = dict.fromkeys(event for event in call.all_events() if isinstance(event, str))
-        inner = None if self.rounds or reasons else call.input
+        note = " ".join(reasons) or ("" if self.rounds else _without_messages(call))
+        inner = call.input if note == NO_MESSAGES else None
         kind = type(call.module).__name__
         return Layer(
             name=call.name or kind,
@@ -65,7 +74,7 @@ class _LayerBuilder:
             rounds=self._rounds(),
             operations=self._between(inner, call.output, namer, "row"),
             following=self._between(call.output, next_input, namer, "row"),
-            note=" ".join(reasons) or ("" if self.rounds else NO_MESSAGES),
+            note=note,
         )
 
     def _between(self, start: Entry | None, end: Entry | None, namer: Namer, at: Place) -> Any:
@@ -142,6 +151,16 @@ class _LayerBuilder:
         if not len(sizes):
             return round_
         return replace(round_, scale=float(f"{np.quantile(sizes, 0.97, method='higher'):.2g}"))
+
+
+def _without_messages(call: Call) -> str:
+    start, end = call.input, call.output
+    if start is None or end is None or (steps := path(start, end)) is None:
+        return "No messages were seen in this layer, nor how its output follows from its input."
+    for previous, step in zip([start, *steps], steps, strict=False):
+        if step.op in _MIXING or (step.op in PRODUCTS and step.args[0] is not previous):
+            return MIXES_ROWS
+    return NO_MESSAGES if end.rows == start.rows else PICKS_ROWS
 
 
 def _read_at(at: Place, term: Term) -> Term:

@@ -131,7 +131,7 @@ def _changes_nothing(entry: Entry) -> bool:
 
 def _letter(entry: Entry, at: Place) -> Term:
     if entry.value.numel() == entry.rows:
-        return symbol("w" if at == "edge" else "c")
+        return symbol("w" if at == "edge" and not entry.origin().op else "c")
     return symbol("e" if at == "edge" else "z")
 
 
@@ -139,15 +139,17 @@ def _degree_forms(wiring: Wiring, at: Place) -> Iterator[tuple[Term, Array]]:
     """The normalisations in common use, each with the values that it would have."""
     edges = wiring.edges
     sent, received = edges.out_degrees[: len(wiring.senders)], wiring.degrees
+    # Where the two are the same, formulas need not tell them apart.
+    out = _IN if np.array_equal(sent, received) else _OUT
     if at == "edge":
         into = received[edges.dst].astype(float)
         yield apply("divide", _ONE, apply("receiver", _IN)), 1 / into
-        for term, degrees in ((_OUT, sent), (_IN, edges.in_degrees)):
+        for term, degrees in ((out, sent), (_IN, edges.in_degrees)):
             product = apply("multiply", apply("receiver", _IN), apply("sender", term))
             expected = (into * degrees[edges.src].clip(1)) ** -0.5
             yield apply("divide", _ONE, call("sqrt", product)), expected
         return
-    sides = [(_OUT, sent), (_IN, received)]
+    sides = [(out, sent), (_IN, received)]
     for term, degrees in sides if at == "sender" else reversed(sides):
         yield term, degrees
         floored = term if degrees.all() else call("max", term, _ONE)

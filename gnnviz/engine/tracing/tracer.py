@@ -15,7 +15,7 @@ from gnnviz.core.trace import Trace
 from gnnviz.engine.tracing.assembly import assemble
 from gnnviz.engine.tracing.capture import Capture
 
-_INTERCEPTORS = {"dgl": "dgl_rounds"}
+_INTERCEPTORS = {"dgl": "dgl_rounds", "torch_geometric": "pyg_rounds"}
 """By library, the module whose context manager `intercept(capture, arguments)` reports rounds."""
 
 

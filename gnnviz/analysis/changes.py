@@ -1,0 +1,41 @@
+"""Which nodes an edit reached."""
+
+import numpy as np
+
+from gnnviz.core.arrays import Indices
+from gnnviz.core.graph import Graph
+from gnnviz.core.trace import Round, Trace
+from gnnviz.core.trace_reader import TraceReader
+
+_VALUES_AT_ONCE = 4_000_000
+
+
+def changed_receivers(
+    old: Trace, old_graph: Graph, new: Trace, new_graph: Graph
+) -> tuple[Indices, ...]:
+    """For each round, the nodes that are new, or whose mail count or numbers are not as before."""
+    if len(old.rounds) != len(new.rounds):
+        return ()
+    old_node = new_graph.indices_in(old_graph)
+    readers = TraceReader(old), TraceReader(new)
+    pairs = zip(old.rounds, new.rounds, strict=True)
+    return tuple(_changed_in(before, after, readers, old_node) for before, after in pairs)
+
+
+def _changed_in(
+    before: Round, after: Round, readers: tuple[TraceReader, TraceReader], old_node: Indices
+) -> Indices:
+    tensors = [(before.reduced, after.reduced), (before.result, after.result)]
+    whole = before.result.shape[0] == readers[0].trace.num_nodes
+    if not whole or after.result.shape[0] != len(old_node):
+        return np.empty(0, dtype=np.int64)
+    changed = (old_node < 0) | any(a.shape[1:] != b.shape[1:] for a, b in tensors)
+    kept = np.flatnonzero(~changed)
+    changed[kept] = before.wiring.degrees[old_node[kept]] != after.wiring.degrees[kept]
+    for earlier, later in dict.fromkeys(tensors if len(kept) else ()):
+        for rows in np.array_split(kept, len(kept) * later.width // _VALUES_AT_ONCE + 1):
+            was, now = readers[0].rows(earlier, old_node[rows]), readers[1].rows(later, rows)
+            # Adding the same numbers in another order must not count as a change.
+            same = np.isclose(was, now, 1e-5, 1e-6 * after.scale, equal_nan=True)
+            changed[rows] |= ~same.reshape(len(rows), -1).all(axis=1)
+    return np.flatnonzero(changed)

@@ -1,0 +1,66 @@
+"""Over-smoothing: how alike neighbours become, round by round."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gnnviz.core.arrays import Array, Floats
+from gnnviz.core.column import Column
+from gnnviz.core.edges import Edges
+from gnnviz.core.progress import SILENT, Progress
+from gnnviz.core.trace import Tensor, Trace
+
+_VALUES_AT_ONCE = 4_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Smoothing:
+    """Energies of the input, then of each round or roundless layer. NaN where there is none."""
+
+    plain: Floats
+    """Falls to 0 as neighbours become equal, which is where a mean leads."""
+    by_degree: Floats
+    """Falls to 0 as nodes become proportional to √degree, which is where a GCN leads."""
+
+
+def stages(trace: Trace) -> list[Tensor | None]:
+    tensors = [trace.layers[0].input] if trace.layers else []
+    for layer in trace.layers:
+        tensors += [round_.result for round_ in layer.rounds] or [layer.output]
+    return tensors
+
+
+def measure_smoothing(trace: Trace, edges: Edges, progress: Progress = SILENT) -> Smoothing:
+    """Measured on the edges that the model used, self-loops included, where those are whole."""
+    for round_ in trace.rounds[:1]:
+        if len(round_.wiring.senders) == len(round_.wiring.receivers) == trace.num_nodes:
+            edges = round_.wiring.edges
+    tensors, energies = stages(trace), []
+    for number, tensor in enumerate(tensors):
+        progress.report("Measuring over-smoothing", number / len(tensors))
+        whole = tensor is not None and tensor.shape[0] == edges.num_nodes
+        column = trace.arrays[tensor.index] if tensor and whole else None
+        energies.append((math.nan,) * 2 if column is None else dirichlet_energies(column, edges))
+    plain, by_degree = np.array(energies).reshape(-1, 2).T
+    return Smoothing(plain, by_degree)
+
+
+def dirichlet_energies(column: Column, edges: Edges) -> tuple[float, float]:
+    """Σ‖xⱼ − xᵢ‖² ÷ Σ(‖xⱼ‖² + ‖xᵢ‖²) over the edges, for x and for x/√degree. From 0 to 2."""
+    from scipy.sparse import csr_array
+
+    count = edges.num_nodes
+    adjacency = csr_array((np.ones(len(edges)), (edges.dst, edges.src)), (count, count))
+    ends = edges.in_degrees + edges.out_degrees
+    stored = column.values if column.is_sparse else column.values.reshape(count, -1)
+    totals = np.zeros((2, 2))
+    step = max(_VALUES_AT_ONCE // max(count, 1), 1)
+    for start in range(0, stored.shape[1], step):
+        block = Column(stored[:, start : start + step]).dense().astype(float)
+        scaled: Array = block / np.sqrt(ends.clip(1))[:, None]
+        for total, values in zip(totals, (block, scaled), strict=True):
+            total += np.vdot(values, adjacency @ values), ends @ np.square(values).sum(axis=1)
+    with np.errstate(all="ignore"):
+        plain, by_degree = np.maximum(1 - 2 * totals[:, 0] / totals[:, 1], 0)
+    return float(plain), float(by_degree)

@@ -1,0 +1,120 @@
+"""Which model to trace, for `gnnviz step` and for exporting mailboxes."""
+
+import sys
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from gnnviz.cli.consent import TrustCode, require_consent
+from gnnviz.core.document import Document
+from gnnviz.core.errors import FileError, UserError
+from gnnviz.core.graph import Graph
+from gnnviz.core.progress import Progress
+from gnnviz.core.specs import ModelSpec, Readout, TrainSpec, UserFunctions
+from gnnviz.core.step_models import default_step_spec, step_preset
+from gnnviz.core.trace import Trace
+from gnnviz.jobs.tracing import Subject
+
+
+@Parameter(name="*", group="The model")
+@dataclass(frozen=True, kw_only=True)
+class StepOptions:
+    model: str | None = None
+    """sum, mean, max, graphconv, gcn, sage, gat, gin, mlp or file.py:factory, untrained. By
+    default a .gnnviz file's latest run, or else its model in Step, or else sum."""
+    functions: Path | None = None
+    """A Python file that defines message_func, reduce_func and update_func."""
+    features: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = ()
+    """Column names, one-hot, degree or learnable."""
+    layers: Annotated[int | None, Parameter(alias="--rounds")] = None
+    """How many layers, or rounds of a model without weights."""
+    edge_weight: str | None = None
+    """The edge column that scales messages."""
+    weights: Path | None = None
+    """Saved weights for a file.py:factory model."""
+    seed: int = 0
+    """For the untrained weights and learnable features."""
+    epoch: int | None = None
+    """The epoch of the file's latest run; its last by default."""
+    graph: int | None = None
+    """Which graph of a collection, counted from 0; the first by default."""
+    readout: Readout | None = None
+    """How a collection's graph becomes one vector."""
+    trust_code: TrustCode = False
+
+
+def traced(document: Document, options: StepOptions, progress: Progress) -> tuple[Graph, Trace]:
+    """The trace, and the graph whose nodes it speaks of."""
+    member = _member(document.graph, options)
+    if document.runs and not (options.model or options.functions or _changes(options)):
+        run = document.runs[-1]
+        epoch = run.last_epoch if options.epoch is None else options.epoch
+        if not 0 <= epoch <= run.last_epoch:
+            raise UserError(f"The run has epochs 0 to {run.last_epoch}, and no epoch {epoch}.")
+        if run.recorded:
+            if member:
+                raise UserError("A recording holds traces of its first graph only.")
+            graph = run.graph if member is None else run.graph.member(0)
+            return graph, run.traces[run.traced_epoch(epoch)]
+        require_consent(run, options.trust_code)
+        subject = Subject(
+            run.graph, run.spec.model, checkpoint=run.checkpoint(epoch), member=member
+        )
+    elif options.epoch is not None:
+        raise UserError(
+            "--epoch needs a .gnnviz file that holds a run, and no other model options."
+        )
+    else:
+        seed = TrainSpec().changed(seed=options.seed).seed
+        subject = Subject(document.graph, _spec(document, options), seed, member=member)
+    with redirect_stdout(sys.stderr):
+        return subject.shown_graph, subject.trace(progress)
+
+
+def _member(graph: Graph, options: StepOptions) -> int | None:
+    if graph.collection is None:
+        if options.graph is not None or options.readout:
+            raise UserError("--graph and --readout are for a collection, and this is one graph.")
+        return None
+    member, count = options.graph or 0, len(graph.collection)
+    if not 0 <= member < count:
+        raise UserError(f"The collection has graphs 0 to {count - 1}, and no graph {member}.")
+    return member
+
+
+def _spec(document: Document, options: StepOptions) -> ModelSpec:
+    changes = _changes(options)
+    if options.functions is not None:
+        functions = UserFunctions(source=_source_in(options.functions))
+        return step_preset("custom", document.graph).changed(functions=functions, **changes)
+    if options.model is not None:
+        spec = step_preset(options.model, document.graph, changes.get("features", ()))
+        if spec.kind != "custom":
+            return spec.changed(**changes)
+        saved = document.step_spec
+        spec = spec.changed(functions=saved and saved.functions)
+    else:
+        spec = default_step_spec(document)
+    require_consent(spec, options.trust_code)
+    return spec.changed(**changes)
+
+
+def _changes(options: StepOptions) -> dict[str, Any]:
+    given = {
+        "features": tuple(name for names in options.features for name in names.split(",")) or None,
+        "layers": options.layers,
+        "readout": options.readout,
+        "edge_weight": options.edge_weight,
+        "weights_file": options.weights and str(options.weights),
+    }
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def _source_in(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        raise FileError(path, f"It cannot be read as Python source: {error}.") from None

@@ -1,0 +1,68 @@
+"""Traces the models that the app builds: untrained, at a run's epoch, or on one sampled batch."""
+
+import torch
+from torch import nn
+
+from gnnviz.core.errors import UserError
+from gnnviz.core.graph import Graph
+from gnnviz.core.run import Run
+from gnnviz.core.specs import ModelSpec
+from gnnviz.core.step_models import is_weightless
+from gnnviz.core.trace import Trace
+from gnnviz.engine.blocks import replay_batch
+from gnnviz.engine.chance import seeded
+from gnnviz.engine.features import Encoder
+from gnnviz.engine.foreign.model import ForeignModel, users_code
+from gnnviz.engine.models.base import Model, Stack
+from gnnviz.engine.models.graph_classifier import GraphClassifier
+from gnnviz.engine.models.weightless import Weightless
+from gnnviz.engine.network import Network, build_network, restore_network
+from gnnviz.engine.runtime import dgl
+from gnnviz.engine.tracing.tracer import trace_model
+
+
+def untrained_network(whole: Graph, shown: Graph, spec: ModelSpec, seed: int = 0) -> Network:
+    """`shown` is `whole`, or one member of it."""
+    if not is_weightless(spec.kind):
+        network = build_network(whole, spec, seed)
+        return network if whole is shown else network.on(shown)
+    raw = spec.changed(scaling="none") if spec.scaling == "auto" else spec
+    encoder = Encoder(shown, raw)
+    with seeded(seed):
+        return Network(shown, raw, Weightless(spec), encoder, encoder.initial_learnable())
+
+
+def trained_network(run: Run, shown: Graph) -> Network:
+    """The weights of the run's last frame on a graph that may have been edited since."""
+    network = restore_network(run)
+    return network if shown == run.graph else network.on(shown)
+
+
+def trace_network(network: Network) -> Trace:
+    model, arguments = network.model, (network.g, network.inputs.dense())
+    nodes = network.graph.num_nodes
+    if not isinstance(model, ForeignModel):
+        return trace_model(model, arguments, nodes, layers=_named_layers(model))
+    own = model.arguments(*arguments)
+    with users_code(model.path):
+        return trace_model(model.module, own.args, nodes, kwargs=own.kwargs)
+
+
+def trace_batch(run: Run, epoch: int, index: int) -> Trace:
+    """The very blocks that training drew for that batch, with the last frame's weights."""
+    network = restore_network(run)
+    batch, blocks, inputs = replay_batch(network, run.spec, run.split, epoch, index)
+    for g, block in zip(blocks, batch.blocks, strict=True):
+        g.srcdata[dgl.NID] = torch.from_numpy(block.nodes)
+        g.dstdata[dgl.NID] = torch.from_numpy(block.receivers)
+    layers = _named_layers(network.model)
+    trace = trace_model(network.model, (blocks, inputs), run.graph.num_nodes, layers=layers)
+    if not trace.rounds:
+        raise UserError("This model sends no messages, so a batch has no mailboxes.")
+    return trace
+
+
+def _named_layers(model: Model) -> dict[nn.Module, str] | None:
+    if isinstance(model, Stack | Weightless):
+        return dict(zip(model.layers, model.layer_names, strict=True))
+    return model.named_layers() if isinstance(model, GraphClassifier) else None

@@ -1,0 +1,140 @@
+"""Tracing as requests. The worker keeps the last trace whole, and sends large arrays by the row."""
+
+import io
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from dataclasses import dataclass
+
+from gnnviz.analysis.changes import changed_receivers
+from gnnviz.analysis.smoothing import Smoothing, measure_smoothing
+from gnnviz.core.arrays import Indices
+from gnnviz.core.errors import UserError
+from gnnviz.core.graph import Graph
+from gnnviz.core.progress import Progress
+from gnnviz.core.run import Run
+from gnnviz.core.specs import ModelSpec
+from gnnviz.core.trace import Trace
+from gnnviz.core.trace_reader import Fetched, TraceReader, Wanted
+from gnnviz.core.user_code import CodeError
+from gnnviz.jobs.request import Lane, Request
+
+SENT_BUDGET = 4_000_000
+"""How many of a trace's numbers the window gets at once."""
+_MOST_PRINTED = 20_000
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What to trace: an untrained model, or else `checkpoint`."""
+
+    graph: Graph
+    spec: ModelSpec
+    seed: int = 0
+    checkpoint: Run | None = None
+    batch: tuple[int, int] | None = None
+    """The epoch and the number of one of the run's sampled batches."""
+    member: int | None = None
+    """Which graph of a collection."""
+
+    @property
+    def shown_graph(self) -> Graph:
+        return self.graph if self.member is None else self.graph.member(self.member)
+
+    def trace(self, progress: Progress) -> Trace:
+        if not self.graph.num_nodes:
+            raise UserError("The graph has no nodes. Add some first.")
+        progress.report("Tracing")
+        from gnnviz.engine import stepping
+
+        if self.checkpoint is None:
+            network = stepping.untrained_network(self.graph, self.shown_graph, self.spec, self.seed)
+        elif self.batch is None:
+            network = stepping.trained_network(self.checkpoint, self.shown_graph)
+        else:
+            return stepping.trace_batch(self.checkpoint, *self.batch)
+        return stepping.trace_network(network)
+
+
+@dataclass(frozen=True, eq=False)
+class Traced:
+    trace: Trace
+    key: str = ""
+    """Names the whole trace in the worker."""
+    printed: str = ""
+    changed: tuple[Indices, ...] = ()
+    """For each round, the receivers whose numbers differ from those of the compared trace."""
+
+
+class TraceGoneError(UserError):
+    """The worker has been replaced, or has traced something else since."""
+
+
+_held: dict[str, tuple[Trace, Graph]] = {}
+
+
+@dataclass(frozen=True)
+class TraceModel(Request[Traced]):
+    lane = Lane.INSPECTION
+    subject: Subject
+    compare_with: str = ""
+    """The key of the trace from before an edit."""
+
+    def run(self, progress: Progress) -> Traced:
+        earlier = _held.get(self.compare_with)
+        with _captured_output() as printed:
+            trace = self.subject.trace(progress)
+        # A trace that is no longer wanted must not take the place of the one on screen.
+        progress.report("Tracing")
+        key, graph = uuid.uuid4().hex, self.subject.shown_graph
+        changed = changed_receivers(*earlier, trace, graph) if earlier else ()
+        _held.clear()
+        _held[key] = trace, graph
+        for round_ in trace.rounds:
+            # Cached here, so that the window need not sort a million edges.
+            _ = round_.wiring.batches, round_.wiring.edges.incoming
+        return Traced(trace.within(SENT_BUDGET), key, printed.getvalue(), changed)
+
+
+@dataclass(frozen=True)
+class FetchRows(Request[Fetched]):
+    lane = Lane.INSPECTION
+    key: str
+    wanted: Wanted
+
+    def run(self, progress: Progress) -> Fetched:
+        return TraceReader(_held_trace(self.key)[0]).serve(self.wanted)
+
+
+@dataclass(frozen=True)
+class MeasureSmoothing(Request[Smoothing]):
+    lane = Lane.INSPECTION
+    key: str
+
+    def run(self, progress: Progress) -> Smoothing:
+        trace, graph = _held_trace(self.key)
+        return measure_smoothing(trace, graph.messages, progress)
+
+
+def _held_trace(key: str) -> tuple[Trace, Graph]:
+    if key not in _held:
+        raise TraceGoneError("The trace is being made again.")
+    return _held[key]
+
+
+class _Printed(io.StringIO):
+    """Stops growing, so that printing in an endless loop cannot fill the memory."""
+
+    def write(self, text: str) -> int:
+        super().write(text[: max(_MOST_PRINTED - self.tell(), 0)])
+        return len(text)
+
+
+@contextmanager
+def _captured_output() -> Iterator[io.StringIO]:
+    printed = _Printed()
+    try:
+        with redirect_stdout(printed), redirect_stderr(printed):
+            yield printed
+    except CodeError as error:
+        raise CodeError(error.cause, error.line, printed.getvalue()) from None

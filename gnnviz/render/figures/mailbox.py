@@ -1,0 +1,154 @@
+"""One round for export: its formula, and the graph beside its mailboxes."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter
+
+from gnnviz.core.errors import UserError
+from gnnviz.core.graph import Graph
+from gnnviz.core.trace import Trace
+from gnnviz.core.trace_reader import TraceReader
+from gnnviz.core.wording import counted
+from gnnviz.render.figure import Figure
+from gnnviz.render.graph import paint_graph
+from gnnviz.render.step.formula import paint_formula, typeset
+from gnnviz.render.step.heat import paint_scale
+from gnnviz.render.step.shelves import ShelfPainter
+from gnnviz.render.style import SMALL_TEXT, TITLE_TEXT, draw_text
+from gnnviz.scene.graph_scene import GraphScene
+from gnnviz.scene.step.formula import formula
+from gnnviz.scene.step.overlay import RoundOverlay, with_extra_nodes
+from gnnviz.scene.step.shelves import MARGIN, MOST_CARDS, MOST_STRIPS, Shelves
+from gnnviz.scene.step.timeline import Instant, Phase, Stop
+from gnnviz.scene.step.view import RoundView, round_title
+
+_MOST_SHELVES, _LONGEST_REDUCE = 24, 4
+_HEAD, _FOOT, _GRAPH_SHARE = 68, 26, 0.4
+_ZOOMS = (1.5, 1.25, 1.1, 1.0, 0.9, 0.8, 0.72)
+_LIMITS = ((MOST_CARDS, MOST_STRIPS), (6, MOST_STRIPS), (3, 12), (2, 8))
+"""Cards a shelf and strips a card, from the fullest picture to the sparest."""
+
+
+def mailbox_figure(
+    scene: GraphScene, view: RoundView, focus: int | None = None, still: Instant | None = None
+) -> Figure:
+    """`focus` is a receiver's row. By default a still shows the mailboxes, full."""
+    scene = with_extra_nodes(scene, view.reader.trace)
+    picture = _Picture(scene, view, focus, RoundOverlay(scene, view, focus))
+    time = 2.0 if still is None else picture.time_of(still)
+    return Figure("mailbox", "Mailboxes", picture.paint, time, 3 + picture.reduce_time, "step", 0.8)
+
+
+def round_figure(
+    scene: GraphScene, graph: Graph, trace: Trace, number: int = 1, node: int | None = None
+) -> Figure:
+    """The figure of a whole trace's round, counted from 1."""
+    pairs = [(layer, round_) for layer in trace.layers for round_ in layer.rounds]
+    if not 1 <= number <= len(pairs):
+        made = counted(len(pairs), "round")
+        raise UserError(f"The model makes {made} of messages, so there is no round {number}.")
+    view = RoundView(TraceReader(trace), graph.names, *pairs[number - 1], head=0)
+    return mailbox_figure(scene, view, None if node is None else view.wiring.row_of(node))
+
+
+def ask_for_rows(view: RoundView) -> None:
+    """Read every row that the figure may show, so that a large trace fetches them in time."""
+    wiring, buckets = view.wiring, view.wiring.buckets[:_MOST_SHELVES]
+    rows = np.concatenate([bucket.rows[:MOST_CARDS] for bucket in buckets])
+    view.mail(np.concatenate([wiring.mailbox(row)[:MOST_STRIPS] for row in rows]))
+    for tensor in (view.round.reduced, view.round.result):
+        view.reader.rows(tensor, rows)
+
+
+@dataclass(frozen=True, eq=False)
+class _Picture:
+    scene: GraphScene
+    view: RoundView
+    focus: int | None
+    overlay: RoundOverlay
+
+    @property
+    def batches(self) -> int:
+        return max(len(self.view.wiring.batches), 1)
+
+    @property
+    def reduce_time(self) -> int:
+        """Many batches share a few steps, so that the animation stays short."""
+        return min(self.batches, _LONGEST_REDUCE)
+
+    def time_of(self, instant: Instant) -> float:
+        phase, progress = instant.stop.phase, instant.progress
+        if phase == Phase.REDUCE:
+            return 2 + (instant.stop.batch + progress) * self.reduce_time / self.batches
+        return (2 + self.reduce_time if phase == Phase.UPDATE else int(phase)) + progress
+
+    def instant_at(self, time: float) -> Instant:
+        phase, elapsed = Phase.UPDATE, time - 2 - self.reduce_time
+        if time <= 2:
+            phase = Phase.MESSAGE if time <= 1 else Phase.MAILBOX
+            elapsed = time - phase
+        elif elapsed <= 0:
+            phase, elapsed = Phase.REDUCE, (time - 2) * self.batches / self.reduce_time
+        batch = max(math.ceil(elapsed - 1e-6) - 1, 0) if phase == Phase.REDUCE else 0
+        return Instant(Stop(0, 0, phase, batch), min(elapsed - batch, 1.0))
+
+    def paint(self, painter: QPainter, rect: QRectF, time: float) -> None:
+        view, theme, instant = self.view, self.scene.theme, self.instant_at(time)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        split = rect.left() + rect.width() * _GRAPH_SHARE
+        title = QRectF(rect.left() + MARGIN, rect.top() + 12, split - rect.left() - MARGIN, 22)
+        heading = f"{round_title(view)} · {view.words.phases[instant.stop.phase]}{view.head_text}"
+        draw_text(painter, title, heading, theme.text, TITLE_TEXT, bold=True)
+        draw_text(
+            painter, title.translated(0, 21), view.caption(instant.stop), theme.muted, SMALL_TEXT
+        )
+        head = QRectF(split, rect.top() + 4, rect.right() - split - MARGIN, _HEAD - 6)
+        paint_formula(painter, head, typeset(formula(view)), instant.stop.phase, theme)
+        left = QRectF(rect.left(), rect.top() + _HEAD, split - rect.left(), rect.height() - _HEAD)
+        paint_graph(painter, left, self.overlay.at(instant))
+        right = QRectF(split, left.top(), rect.right() - split, left.height() - _FOOT)
+        hidden = self._paint_shelves(painter, right, instant)
+        foot = QRectF(split + MARGIN, right.bottom(), right.width() - 2 * MARGIN, _FOOT)
+        if hidden:
+            draw_text(
+                painter,
+                foot,
+                f"and {counted(hidden, 'more shelf', 'more shelves')}",
+                theme.muted,
+                SMALL_TEXT,
+            )
+        foot.setLeft(foot.right() - 160)
+        paint_scale(painter, foot, theme, view.round.scale)
+
+    def _paint_shelves(self, painter: QPainter, rect: QRectF, instant: Instant) -> int:
+        """Returns how many did not fit."""
+        shelves, zoom = _fitted(self.view, rect.width(), rect.height())
+        painter.save()
+        painter.setClipRect(rect, Qt.ClipOperation.IntersectClip)
+        painter.translate(rect.topLeft())
+        painter.scale(zoom, zoom)
+        scene = self.scene
+        ShelfPainter(shelves, instant, scene.theme, scene.fills, self.focus).paint(
+            painter, 0, shelves.height
+        )
+        painter.restore()
+        return len(self.view.wiring.buckets) - len(shelves.shelves)
+
+
+def _fitted(view: RoundView, width: float, height: float) -> tuple[Shelves, float]:
+    """The fullest and largest arrangement that fits, or else as many spare shelves as do."""
+
+    def arranged(zoom: float, cards: int, strips: int, count: int = _MOST_SHELVES) -> Shelves:
+        return Shelves(view, width / zoom, most_cards=cards, most_strips=strips, most_shelves=count)
+
+    for limits in _LIMITS:
+        for zoom in _ZOOMS:
+            if (shelves := arranged(zoom, *limits)).height * zoom <= height:
+                return shelves, zoom
+    fitting = next(
+        i for i, s in enumerate([*shelves.shelves, None]) if s is None or s.bottom * zoom > height
+    )
+    return arranged(zoom, *limits, max(fitting, 1)), zoom

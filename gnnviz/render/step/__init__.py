@@ -1,0 +1,1 @@
+"""Painters for the views of a trace."""

@@ -1,0 +1,120 @@
+"""Vectors and matrices as cells on the zero-centred colour scale, with numbers where they fit."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QImage, QLinearGradient, QPaintEngine, QPainter
+
+from gnnviz.core.arrays import Array
+from gnnviz.render.style import CENTRE, RIGHT, draw_text, ink_on, pen, qcolour, text_width
+from gnnviz.scene.step.notation import number_text
+from gnnviz.scene.theme import Colours, Theme
+
+TINY_TEXT = 10
+_LEAST_NUMBER_CELL = 24, 12
+_LEAST_RULED_CELL = 9
+
+
+def paint_cells(
+    painter: QPainter,
+    rect: QRectF,
+    values: Array,
+    theme: Theme,
+    scale: float,
+    *,
+    numbers: bool = True,
+) -> None:
+    """`values` is a vector or a matrix. Where cells outnumber pixels, the strongest one shows."""
+    grid = np.atleast_2d(values)
+    if not grid.size or rect.width() < 1:
+        return
+    grid = _binned(_binned(grid, int(rect.width() / 1.5) + 1).T, int(rect.height()) + 1).T
+    colours = theme.signed_colours(grid, scale)
+    _fill(painter, rect, colours)
+    width, height = rect.width() / grid.shape[1], rect.height() / grid.shape[0]
+    if min(width, height) >= _LEAST_RULED_CELL:
+        _rule(painter, rect, grid.shape, theme)
+    if numbers and width >= _LEAST_NUMBER_CELL[0] and height >= _LEAST_NUMBER_CELL[1]:
+        size = TINY_TEXT + (height >= 15 and width >= 40)
+        for (row, column), value in np.ndenumerate(grid):
+            cell = QRectF(rect.left() + column * width, rect.top() + row * height, width, height)
+            text = _fitting_text(float(value), width - 2, size)
+            draw_text(painter, cell, text, ink_on(colours[row, column]), size, align=CENTRE)
+
+
+def holds_numbers(width: float, cells: int) -> bool:
+    return width >= cells * _LEAST_NUMBER_CELL[0]
+
+
+def mark_cells(painter: QPainter, rect: QRectF, marked: Array, colour: str) -> None:
+    """Outlines some cells of a strip or, where they are too narrow for that, underlines them."""
+    runs = _binned(marked[None].astype(float), int(rect.width() / 1.5) + 1)[0]
+    width = rect.width() / len(runs)
+    painter.setPen(pen(colour, 1.2))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for column in np.flatnonzero(runs):
+        cell = QRectF(rect.left() + column * width, rect.top(), width, rect.height())
+        if width >= 4:
+            painter.drawRect(cell.adjusted(0.6, 0.6, -0.6, -0.6))
+        else:
+            painter.fillRect(cell.adjusted(0, rect.height() - 3, 0, 0), qcolour(colour))
+
+
+def column_at(rect: QRectF, x: float, values: Array) -> int:
+    """The column under the pointer: the one whose colour is shown, where several share a cell."""
+    cells = min(len(values), int(rect.width() / 1.5) + 1)
+    cell = min(max(int((x - rect.left()) / rect.width() * cells), 0), cells - 1)
+    start, stop = (len(values) * edge // cells for edge in (cell, cell + 1))
+    return start + int(np.abs(values[start:stop]).argmax())
+
+
+def paint_scale(painter: QPainter, rect: QRectF, theme: Theme, scale: float) -> None:
+    """The legend of the colours. Values beyond its ends take the ends' colours."""
+    low, high = f"≤ {number_text(-scale)}", f"≥ {number_text(scale)}"
+    before, after = (text_width(text, TINY_TEXT) + 5 for text in (low, high))
+    bar = QRectF(rect.left() + before, rect.center().y() - 4, rect.width() - before - after, 8)
+    gradient = QLinearGradient(bar.topLeft(), bar.topRight())
+    for index, stop in enumerate(theme.diverging):
+        gradient.setColorAt(index / (len(theme.diverging) - 1), qcolour(stop))
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(gradient)
+    painter.drawRoundedRect(bar, 3, 3)
+    draw_text(painter, rect, low, theme.muted, TINY_TEXT)
+    draw_text(painter, rect, high, theme.muted, TINY_TEXT, align=RIGHT)
+
+
+def _binned(grid: Array, most: int) -> Array:
+    if grid.shape[1] <= most:
+        return grid
+    starts = grid.shape[1] * np.arange(most) // most
+    highs, lows = (extreme.reduceat(grid, starts, axis=1) for extreme in (np.maximum, np.minimum))
+    return np.where(highs >= -lows, highs, lows)
+
+
+def _fill(painter: QPainter, rect: QRectF, colours: Colours) -> None:
+    rows, columns = colours.shape[:2]
+    if painter.paintEngine().type() == QPaintEngine.Type.Raster:
+        pixels = colours.tobytes()
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+        painter.drawImage(rect, QImage(pixels, columns, rows, QImage.Format.Format_RGBA8888))
+        return
+    # Viewers of SVG and PDF would blur an enlarged image.
+    width, height = rect.width() / columns, rect.height() / rows
+    for row, column in np.ndindex(rows, columns):
+        cell = QRectF(rect.left() + column * width, rect.top() + row * height, width, height)
+        painter.fillRect(cell, qcolour(colours[row, column]))
+
+
+def _rule(painter: QPainter, rect: QRectF, shape: tuple[int, ...], theme: Theme) -> None:
+    painter.setPen(pen(qcolour(theme.raised, 0.7)))
+    for x in np.linspace(rect.left(), rect.right(), shape[1] + 1)[1:-1]:
+        painter.drawLine(QPointF(x, rect.top()), QPointF(x, rect.bottom()))
+    for y in np.linspace(rect.top(), rect.bottom(), shape[0] + 1)[1:-1]:
+        painter.drawLine(QPointF(rect.left(), y), QPointF(rect.right(), y))
+
+
+def _fitting_text(value: float, width: float, size: int) -> str:
+    """Fewer digits, then no leading zero, and at last nothing: never a number cut short."""
+    choices = [number_text(value), number_text(value, 2)]
+    if 0.005 <= abs(value) < 0.995:
+        choices += [number_text(round(value, 2)), number_text(round(value, 2)).replace("0.", ".")]
+    return next((text for text in choices if text_width(text, size) <= width), "")

@@ -1,0 +1,193 @@
+"""Paints the shelves and cards that are in view."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter
+
+from gnnviz.core.arrays import Array
+from gnnviz.render.step.heat import TINY_TEXT, mark_cells, paint_cells
+from gnnviz.render.style import RIGHT, SMALL_TEXT, draw_card, draw_text, pen, qcolour, text_width
+from gnnviz.scene.step.shelves import (
+    HEADER_HEIGHT,
+    MARGIN,
+    PADDING,
+    REMARK_HEIGHT,
+    TITLE_HEIGHT,
+    Card,
+    Shelf,
+    Shelves,
+)
+from gnnviz.scene.step.timeline import Instant, Phase
+from gnnviz.scene.theme import Colours, Theme
+
+DOT_WIDTH = 12
+_AWAITED, _SPENT = 0.22, 0.65
+"""The opacity of mail that is still on its way, and of mail that has been reduced."""
+
+
+def strip_rect(shelves: Shelves, card: Card, top: float) -> QRectF:
+    left = card.left + PADDING + shelves.label_width
+    return QRectF(left, top, shelves.strip_width, shelves.strip_pitch - 2)
+
+
+def paint_node_dot(
+    painter: QPainter, rect: QRectF, node: int, fills: Colours, theme: Theme
+) -> None:
+    """The node's colour on the canvas, at the left of `rect`."""
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(qcolour(fills[node] if 0 <= node < len(fills) else theme.faint))
+    painter.drawEllipse(QPointF(rect.left() + 4, rect.center().y()), 3.5, 3.5)
+
+
+@dataclass(frozen=True, eq=False)
+class ShelfPainter:
+    shelves: Shelves
+    instant: Instant
+    theme: Theme
+    fills: Colours
+    """The nodes' colours on the canvas."""
+    focus: int | None = None
+    hovered_node: int | None = None
+    hovered_edges: tuple[tuple[int, int], ...] = ()
+    """Pairs of nodes."""
+    interactive: bool = False
+
+    def paint(self, painter: QPainter, top: float, bottom: float) -> None:
+        shelves = self.shelves
+        remark = QRectF(MARGIN, 6, shelves.width - 2 * MARGIN, REMARK_HEIGHT - 6)
+        draw_text(painter, remark, shelves.view.remark, self.theme.muted, SMALL_TEXT)
+        for shelf in shelves.between(top, bottom):
+            self._header(painter, shelf)
+            for card in shelves.cards(shelf, top, bottom):
+                self._card(painter, card)
+
+    def _is_active(self, shelf: Shelf) -> bool:
+        stop = self.instant.stop
+        return stop.phase == Phase.REDUCE and shelf.batch == stop.batch
+
+    def _header(self, painter: QPainter, shelf: Shelf) -> None:
+        theme, bucket = self.theme, shelf.bucket
+        rect = QRectF(shelf.left, shelf.top + 6, shelf.width, HEADER_HEIGHT - 8)
+        degree, rest = self.shelves.view.shelf_title(bucket).split(" ·", 1)
+        colour = theme.accent if self._is_active(shelf) else theme.text
+        draw_text(
+            painter, rect, degree, colour if bucket.degree else theme.warning, SMALL_TEXT, bold=True
+        )
+        rect.setLeft(rect.left() + text_width(degree, SMALL_TEXT, True) + 3)
+        link = self._link(shelf)
+        draw_text(
+            painter,
+            rect,
+            link,
+            theme.accent if self.interactive else theme.muted,
+            SMALL_TEXT,
+            align=RIGHT,
+        )
+        rect.setRight(rect.right() - text_width(link, SMALL_TEXT) - 6 * bool(link))
+        draw_text(painter, rect, f"·{rest}", theme.muted, SMALL_TEXT)
+
+    def _link(self, shelf: Shelf) -> str:
+        if shelf.bucket.degree in self.shelves.opened:
+            return "Show fewer"
+        if len(shelf.rows) == len(shelf.bucket.rows):
+            return ""
+        if not self.interactive:
+            return f"first {len(shelf.rows)}"
+        return f"{len(shelf.rows)} shown · Show all"
+
+    def _card(self, painter: QPainter, card: Card) -> None:
+        shelves, theme, view = self.shelves, self.theme, self.shelves.view
+        node = int(view.wiring.receivers[card.row])
+        rect = QRectF(card.left, card.top, shelves.card_width, card.shelf.card_height)
+        active, focused = self._is_active(card.shelf), card.row == self.focus
+        border = (
+            theme.accent if active else theme.muted if node == self.hovered_node else theme.border
+        )
+        draw_card(painter, rect.adjusted(0.5, 0.5, -0.5, -0.5), theme.raised, border)
+        if focused:
+            painter.setPen(pen(theme.accent, 2))
+            painter.drawRoundedRect(rect, 6, 6)
+        self._title(painter, card, node)
+        reduced = self.instant.done(Phase.REDUCE, card.shelf.batch or 0)
+        self._stack(painter, card, node, reduced)
+        round_, updated = view.round, self.instant.done(Phase.UPDATE)
+        label = {"sum": "Σ", "mean": "avg", "max": "max", "min": "min"}.get(round_.reducer, "→")
+        self._result(painter, card, 0, label, reduced**3)
+        if round_.after:
+            self._result(painter, card, 1, f"{view.words.letter}′", updated)
+
+    def _title(self, painter: QPainter, card: Card, node: int) -> None:
+        theme, view = self.theme, self.shelves.view
+        rect = QRectF(
+            card.left + PADDING,
+            card.top + 2,
+            self.shelves.card_width - 2 * PADDING,
+            TITLE_HEIGHT - 3,
+        )
+        paint_node_dot(painter, rect, node, self.fills, theme)
+        place = view.changed.searchsorted(card.row)
+        if card.row in view.changed[place : place + 1]:
+            draw_text(painter, rect, "changed", theme.good, TINY_TEXT, bold=True, align=RIGHT)
+            rect.setRight(rect.right() - text_width("changed", TINY_TEXT, True) - 2)
+        name = view.receiver_name(card.row)
+        draw_text(
+            painter, rect.adjusted(DOT_WIDTH, 0, 0, 0), name, theme.text, SMALL_TEXT, bold=True
+        )
+
+    def _stack(self, painter: QPainter, card: Card, node: int, reduced: float) -> None:
+        shelves, theme, view = self.shelves, self.theme, self.shelves.view
+        edges = view.wiring.mailbox(card.row)[: card.shelf.strips]
+        if not len(edges) or card.shelf.hidden_strips:
+            text = f"+ {card.shelf.hidden_strips:,} more" if len(edges) else "no mail"
+            rect = strip_rect(shelves, card, shelves.strip_top(card, len(edges)))
+            draw_text(painter, rect, text, theme.muted, TINY_TEXT)
+        misses = view.reader.misses
+        mail, arrived = view.mail(edges), self.instant.done(Phase.MAILBOX)
+        winners = view.winners(mail, card.row) if reduced > 0.5 else None
+        fetched = misses == view.reader.misses
+        opacity = (_AWAITED + (1 - _AWAITED) * arrived) * (1 - (1 - _SPENT) * reduced)
+        landing = shelves.result_top(card, 0)
+        for place, sender in enumerate(view.wiring.edges.src[edges].tolist()):
+            rect = strip_rect(shelves, card, shelves.strip_top(card, place))
+            lit = (view.wiring.senders[sender], node) in self.hovered_edges
+            self._label(painter, rect, view.sender_name(sender), lit)
+            self._strip(painter, rect, mail[place] if fetched else None, 1 if lit else opacity)
+            if winners is not None:
+                mark_cells(painter, rect, winners[place], theme.text)
+            if lit:
+                mark_cells(painter, rect.adjusted(-1, -1, 1, 1), np.ones(1), theme.message)
+            if 0 < reduced < 1 and fetched:
+                falling = rect.translated(0, (landing - rect.top()) * reduced)
+                self._strip(painter, falling, mail[place], 1 - reduced**3)
+
+    def _result(self, painter: QPainter, card: Card, place: int, label: str, shown: float) -> None:
+        view = self.shelves.view
+        rect = strip_rect(self.shelves, card, self.shelves.result_top(card, place))
+        self._label(painter, rect, label, shown > 0.5)
+        misses = view.reader.misses
+        values = view.vectors(view.round.result if place else view.round.reduced, [card.row])[0]
+        if shown < 1:
+            self._strip(painter, rect, None, 1)
+        self._strip(painter, rect, values if misses == view.reader.misses else None, shown)
+
+    def _label(self, painter: QPainter, strip: QRectF, text: str, strong: bool) -> None:
+        width = self.shelves.label_width
+        rect = QRectF(strip.left() - width - 2, strip.top(), width - 2, strip.height())
+        colour = self.theme.text if strong else self.theme.muted
+        draw_text(painter, rect, text, colour, TINY_TEXT, align=RIGHT)
+
+    def _strip(self, painter: QPainter, rect: QRectF, values: Array | None, opacity: float) -> None:
+        """Without values, an empty slot."""
+        if not opacity:
+            return
+        painter.setOpacity(opacity)
+        if values is None:
+            painter.setPen(pen(self.theme.border, dashed=True))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRect(rect.adjusted(0.5, 0.5, -0.5, -0.5))
+        else:
+            scale = self.shelves.view.round.scale
+            paint_cells(painter, rect, values, self.theme, scale, numbers=opacity > _AWAITED)
+        painter.setOpacity(1)

@@ -1,0 +1,194 @@
+"""One node's arithmetic, line by line. The window paints it and the command line prints it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from gnnviz.core.arrays import Array, Indices
+from gnnviz.core.terms import ATTENTION, INPUT, PREVIOUS
+from gnnviz.core.trace import Operation, Tensor
+from gnnviz.core.wiring import UNKNOWN
+from gnnviz.core.wording import counted
+from gnnviz.scene.step.notation import Text, number_text, shape_text, verbatim
+from gnnviz.scene.step.timeline import Phase
+from gnnviz.scene.step.view import LayerView, RoundView
+
+_SIGNS = {"add": "+", "subtract": "−", "multiply": "×", "divide": "÷", "project": "×"}
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    label: str
+    phase: Phase
+    kind: Literal["heading", "note", "link", "operand", "value", "result", "mail"] = "value"
+    values: Array | None = None
+    """The value so far or, for an `operand`, what is about to be combined with it."""
+    detail: str = ""
+    """A heading's shape, or the number that a value or a message was scaled by."""
+    sent: Array | None = None
+    """The sender's vector, which `detail` scaled into this message."""
+    winners: Array | None = None
+    edge: int | None = None
+    sender: int = UNKNOWN
+    """The node that mail is from."""
+
+
+class Account:
+    """`opening`, then the mailbox, then `closing`. Mail is read on demand, since hubs have much."""
+
+    def __init__(self, view: RoundView, row: int) -> None:
+        self.view, self.row = view, row
+        self.edge_ids: Indices = view.wiring.mailbox(row)
+        self._text = Text(view.words.letter)
+
+    def sending(self, edge: int) -> list[Line]:
+        """How one sender makes its message."""
+        view, messages, phase = self.view, self.view.messages, Phase.MESSAGE
+        sender, edges = int(view.wiring.edges.src[edge]), np.array([edge])
+        heading = Line(f"Message from {view.sender_name(sender)}", phase, "heading", edge=edge)
+        lines = [heading]
+        if messages.source is not None:
+            start = _vector(view, messages.source.tensor, sender)
+            lines.append(Line(self._text.write(messages.source.term, "j"), phase, values=start))
+            lines += operation_lines(view, messages.before, sender, "j", phase)
+        if messages.op != "copy" or messages.operands[0].at != "sender":
+            factor, scale = messages.coefficient, view.coefficients(edges)
+            label = self._text.write(factor.term if factor else messages.term, "ij")
+            detail = "" if scale is None else number_text(scale[0])
+            label = f"× {label}" if factor else label
+            lines.append(Line(label, phase, values=view.mail(edges)[0], detail=detail))
+        return lines
+
+    def mailbox_heading(self) -> list[Line]:
+        view, count = self.view, len(self.edge_ids)
+        shape = shape_text((count, *view.messages.shape[1:]))
+        heading = Line("Mailbox", Phase.MAILBOX, "heading", detail=shape)
+        if not count:
+            return [heading, Line(view.words.no_mail.capitalize(), Phase.MAILBOX, "note")]
+        factor = view.messages.coefficient
+        if factor and factor.term == ATTENTION:
+            return [replace(heading, label="Mailbox, weighted by attention")]
+        return [heading]
+
+    def mail(self, start: int, stop: int) -> list[Line]:
+        view, edges = self.view, self.edge_ids[start:stop]
+        senders, values = view.wiring.edges.src[edges], view.mail(edges)
+        scales, winners = view.coefficients(edges), view.winners(values, self.row)
+        source = view.messages.sent
+        sent = view.vectors(source, senders) if source and scales is not None else None
+        return [
+            Line(
+                view.sender_name(int(senders[place])),
+                Phase.MAILBOX,
+                "mail",
+                values[place],
+                "" if scales is None else number_text(scales[place]),
+                None if sent is None else sent[place],
+                None if winners is None else winners[place],
+                int(edge),
+                int(view.wiring.senders[senders[place]]),
+            )
+            for place, edge in enumerate(edges)
+        ]
+
+    def remainder(self, shown: int) -> list[Line]:
+        """What the messages past the first `shown` add up to, where the reducer adds."""
+        view, count = self.view, len(self.edge_ids)
+        label = f"{count - shown:,} more"
+        factor = {"sum": 1, "mean": count}.get(view.round.reducer)
+        reduced, listed = self._reduced(), view.mail(self.edge_ids[:shown]).sum(axis=0)
+        if factor is None or reduced.shape != listed.shape:
+            return [Line(f"and {label}", Phase.MAILBOX, "note")]
+        return [Line(f"Σ {label}", Phase.MAILBOX, values=reduced * factor - listed)]
+
+    def closing(self) -> list[Line]:
+        view, round_ = self.view, self.view.round
+        names, count = view.words.phases, len(self.edge_ids)
+        reducer = f"{round_.reducer} of {count:,}" if count else "stays"
+        lines = [
+            Line(names[Phase.REDUCE], Phase.REDUCE, "heading", detail=_shape(round_.reduced)),
+            Line(reducer, Phase.REDUCE, "result", self._reduced()),
+            Line(names[Phase.UPDATE], Phase.UPDATE, "heading", detail=_shape(round_.result)),
+        ]
+        steps = list(operation_lines(view, round_.after, self.row, "i", Phase.UPDATE))
+        steps = steps or [Line("unchanged", Phase.UPDATE, values=self._reduced())]
+        lines += [*steps[:-1], replace(steps[-1], kind="result")]
+        if round_ is view.layer.rounds[-1] and view.layer.output == round_.result:
+            lines += _following(view, self.row)
+        return lines
+
+    def _reduced(self) -> Array:
+        return _vector(self.view, self.view.round.reduced, self.row)
+
+
+def layer_lines(view: LayerView, node: int) -> list[Line]:
+    """For a layer without rounds: input, what is known of the steps, and output."""
+    layer, phase, name = view.layer, Phase.UPDATE, Text().write(INPUT)
+    lines = []
+    if layer.input and (row := _row_for(view, layer.input, node)) is not None:
+        lines += [
+            Line("Input", phase, "heading", detail=_shape(layer.input)),
+            Line(name, phase, values=_vector(view, layer.input, row)),
+            *operation_lines(view, layer.operations, row, "i", phase),
+        ]
+    if layer.output and (row := _row_for(view, layer.output, node)) is not None:
+        lines += [
+            Line("Output", phase, "heading", detail=_shape(layer.output)),
+            Line(f"{name}'", phase, "result", _vector(view, layer.output, row)),
+            *_following(view, row),
+        ]
+    return lines
+
+
+def _row_for(view: LayerView, tensor: Tensor, node: int) -> int | None:
+    """After a readout, the graph's one row stands for every node."""
+    if tensor.shape[0] == 1:
+        return 0
+    return node if max(len(view.names), node + 1) <= tensor.shape[0] else None
+
+
+def operation_lines(
+    view: LayerView, operations: Iterable[Operation], row: int, at: str, phase: Phase
+) -> Iterator[Line]:
+    text = Text(view.words.letter if isinstance(view, RoundView) else "h")
+    for operation in operations:
+        term, operand = operation.term, operation.operand
+        result = _vector(view, operation.result, row)
+        others = [argument for argument in term.args if argument != PREVIOUS]
+        commutes = term.op in ("add", "multiply") or term.args[:1] == (PREVIOUS,)
+        if term.op in _SIGNS and len(others) == 1 and commutes:
+            label = f"{_SIGNS[term.op]} {text.write(others[0], at, binding=term.op != 'add')}"
+        elif term.op == "call" and not others:
+            label = term.name
+        else:
+            label = text.write(term.after(verbatim("·")), at)
+        if operand is None or term.op == "project":
+            yield Line(label, phase, values=result)
+            continue
+        own = _vector(view, operand.tensor, row if operand.at == "row" else 0)
+        if len(own) == 1 and (len(result) > 1 or term.op in ("multiply", "divide")):
+            yield Line(label, phase, values=result, detail=number_text(own[0]))
+        else:
+            yield Line(label, phase, "operand", own)
+            yield Line("=", phase, values=result)
+
+
+def node_title(view: RoundView, row: int) -> str:
+    count = len(view.wiring.mailbox(row))
+    return f"Node {view.receiver_name(row)} · {counted(count, 'message')}"
+
+
+def _following(view: LayerView, row: int) -> list[Line]:
+    lines = list(operation_lines(view, view.layer.following, row, "i", Phase.UPDATE))
+    return [Line("After the layer", Phase.UPDATE, "heading"), *lines] if lines else []
+
+
+def _vector(view: LayerView, tensor: Tensor, row: int) -> Array:
+    rows = view.vectors(tensor, [row]) if isinstance(view, RoundView) else view.flat(tensor, [row])
+    return np.asarray(rows[0])
+
+
+def _shape(tensor: Tensor) -> str:
+    return shape_text(tensor.shape[1:] or (1,))

@@ -1,0 +1,137 @@
+"""Everything that reaches one node: its receptive field, and the same unrolled into a tree."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gnnviz.core.arrays import Floats, Indices, texts
+from gnnviz.core.terms import INPUT
+from gnnviz.core.trace import Round, Trace
+from gnnviz.core.wiring import UNKNOWN
+from gnnviz.core.wording import counted
+from gnnviz.scene.graph_scene import GraphScene, Legend, LegendEntry
+from gnnviz.scene.step.view import LayerView
+from gnnviz.scene.theme import hex_colour, rgba
+
+DEEPEST_TREE = 4
+_LEVEL_BUDGET, _WIDEST_ROW, _MOST_LEGEND_HOPS = 72, 14, 6
+
+
+def rounds_reaching(trace: Trace, node: int) -> list[Round]:
+    """From the last round in which the node receives, back to the first of all."""
+    rounds = list(trace.rounds)
+    while rounds and rounds[-1].wiring.row_of(node) is None:
+        rounds.pop()
+    return rounds[::-1]
+
+
+def receptive_field(trace: Trace, node: int) -> Indices:
+    """For each node, the fewest rounds in which it reaches this one; -1 where it never does."""
+    # One spare place at the end absorbs the rows that stand for no node.
+    hops = np.full(trace.num_nodes + len(trace.extra_nodes) + 1, -1)
+    hops[node] = 0
+    needed = hops == 0
+    for distance, round_ in enumerate(rounds_reaching(trace, node), 1):
+        wiring = round_.wiring
+        edges = needed[wiring.receivers][wiring.edges.dst]
+        needed = needed & _reads_itself(round_)
+        needed[wiring.senders[wiring.edges.src[edges]]] = True
+        needed[UNKNOWN] = False
+        hops[needed & (hops < 0)] = distance
+    return hops[:-1]
+
+
+def with_field(scene: GraphScene, hops: Indices) -> GraphScene:
+    """Colours the field by distance, and dims the rest."""
+    theme, furthest = scene.theme, max(int(hops.max()), 1)
+    colours = theme.ramp_colours(0.15 + 0.7 * np.arange(furthest + 1) / furthest)
+    fills = np.vstack([colours, rgba(theme.unlabelled)])[hops]
+    entries = tuple(
+        LegendEntry(f"{counted(hop, 'hop')} · {count:,}", hex_colour(colours[hop]))
+        for hop, count in enumerate(np.bincount(hops[hops >= 0])[: _MOST_LEGEND_HOPS + 1])
+        if hop and count
+    )
+    return replace(scene, fills=fills, dimmed=hops < 0, legends=(Legend("Reach", entries),))
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Branch 0 is the root. A branch whose node is `UNKNOWN` counts senders that were left out."""
+
+    nodes: Indices
+    parents: Indices
+    depths: Indices
+    labels: Sequence[str]
+
+
+def computation_tree(view: LayerView, node: int) -> Tree:
+    branches = [(node, -1, 0, view.node_name(node, 0))]
+    level = [0]
+    for depth, round_ in enumerate(rounds_reaching(view.reader.trace, node)[:DEEPEST_TREE], 1):
+        start, most = len(branches), max(_LEVEL_BUDGET // max(len(level), 1), 2)
+        for parent in level:
+            senders = _inputs(round_, branches[parent][0])
+            shown = senders if len(senders) <= most else senders[: most - 1]
+            branches += [(int(n), parent, depth, view.node_name(int(n), 0)) for n in shown]
+            if rest := len(senders) - len(shown):
+                branches.append((UNKNOWN, parent, depth, f"+{rest:,}"))
+        level = [i for i in range(start, len(branches)) if branches[i][0] != UNKNOWN]
+    nodes, parents, depths, labels = zip(*branches, strict=True)
+    return Tree(np.array(nodes), np.array(parents), np.array(depths), labels)
+
+
+def tree_scene(tree: Tree, graph: GraphScene) -> GraphScene:
+    """Branches keep their nodes' colours in `graph`, and messages flow toward the root."""
+    theme, children = graph.theme, np.arange(1, len(tree.nodes))
+    drawn = (tree.nodes >= 0) & (tree.nodes < len(graph.fills))
+    fills = np.where(drawn[:, None], graph.fills[tree.nodes * drawn], rgba(theme.unlabelled))
+    return GraphScene(
+        theme,
+        _tree_positions(tree),
+        fills,
+        children,
+        tree.parents[1:],
+        directed=True,
+        labels=texts(tree.labels),
+        sizes=np.interp(tree.depths, [0, 2], [1.7, 1.0]),
+    )
+
+
+def _reads_itself(round_: Round) -> bool:
+    """Whether a receiver's own earlier value goes into its result, besides any mail."""
+    terms = [part for operation in round_.after for part in operation.term.walk()]
+    in_messages = [part.op for field in round_.fields for part in field.term.walk()]
+    return (
+        INPUT in terms
+        or any(term.op == "symbol" and term.name == "z" for term in terms)
+        or ("receiver" in in_messages)
+    )
+
+
+def _inputs(round_: Round, node: int) -> Indices:
+    row = round_.wiring.row_of(node)
+    if row is None:
+        return np.array([node])
+    senders = round_.wiring.ends(round_.wiring.mailbox(row))[0]
+    senders = senders[senders != UNKNOWN]
+    return np.insert(senders, 0, node) if _reads_itself(round_) and node not in senders else senders
+
+
+def _tree_positions(tree: Tree) -> Floats:
+    """Each branch is centred on its leaves: in rows while they fit, and in rings beyond that."""
+    count = len(tree.nodes)
+    leaves = np.zeros(count)
+    for branch in range(count - 1, 0, -1):
+        leaves[branch] = max(leaves[branch], 1)
+        leaves[tree.parents[branch]] += leaves[branch]
+    starts, used = np.zeros(count), np.zeros(count)
+    for branch in range(1, count):
+        parent = tree.parents[branch]
+        starts[branch] = starts[parent] + used[parent]
+        used[parent] += leaves[branch]
+    across = (starts + leaves / 2) / max(leaves[0], 1)
+    if leaves[0] <= _WIDEST_ROW:
+        return np.stack([across, -0.8 * tree.depths / max(tree.depths.max(), 2)], axis=1)
+    angles = 2 * np.pi * across
+    return tree.depths[:, None] * np.stack([np.sin(angles), np.cos(angles)], axis=1)

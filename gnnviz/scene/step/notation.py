@@ -1,0 +1,208 @@
+"""Writes a term as TeX, as plain text or as Python."""
+
+import re
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+from gnnviz.core.terms import Term, apply, call, number
+
+_SUM, _PRODUCT, _ATOM = range(3)
+_WEIGHT_NOISE = {"weight", "bias", "fc", "lin", "linear", "conv", "apply", "func", "nn", "mlp"}
+_GREEK = {"alpha": "α", "eps": "ε"}
+_CARRIERS = ("previous", "input", "verbatim")
+
+
+def verbatim(text: str) -> Term:
+    """A term that is written exactly so in every notation."""
+    return Term("verbatim", text)
+
+
+def number_text(value: float, digits: int = 3) -> str:
+    """Short, with a true minus sign, and whole numbers in full."""
+    whole = abs(value) < 1e5 and (value % 1 == 0 or abs(value) >= 10 ** (digits - 1))
+    text = f"{value + 0.0:.0f}" if whole else f"{value:.{digits}g}"
+    return re.sub(r"e\+?(-?)0?", r"e\1", text).replace("-", "−").replace("nan", "NaN")
+
+
+def shape_text(shape: tuple[int, ...]) -> str:
+    return f"({', '.join(map(str, shape))})"
+
+
+class Notation(ABC):
+    """`at` is the subscript in force: `i`, `j`, or `ij` on an edge."""
+
+    minus: ClassVar[str] = "-"
+
+    def __init__(self, letter: str = "h") -> None:
+        self.letter = letter
+
+    def write(self, term: Term, at: str = "i", binding: int = _SUM) -> str:
+        if term.op in ("sender", "receiver"):
+            return self.write(term.args[0], "j" if term.op == "sender" else "i", binding)
+        if term.op in ("verbatim", "number"):
+            return term.name.replace("-", self.minus) if term.op == "number" else term.name
+        if not term.args:
+            return self.leaf(term, at)
+        if term.op in ("add", "subtract"):
+            sign, tighter = ("+", _SUM) if term.op == "add" else (self.minus, _PRODUCT)
+            left, right = self.write(term.args[0], at), self.write(term.args[1], at, tighter)
+            text, strength = f"{left} {sign} {right}", _SUM
+        else:
+            text, strength = self.branch(term, at)
+        return f"({text})" if strength < binding else text
+
+    @abstractmethod
+    def leaf(self, term: Term, at: str) -> str: ...
+
+    @abstractmethod
+    def branch(self, term: Term, at: str) -> tuple[str, int]:
+        """The text, and how tightly it binds."""
+
+
+class _Mathematics(Notation):
+    """Factors and matrices stand to the left of the vector that they act on."""
+
+    space: ClassVar[str]
+
+    def leaf(self, term: Term, at: str) -> str:
+        if term.op == "weight":
+            return self._weight(term.name)
+        if term.op == "degree":
+            return self.scripted("d", at, "out" if term.name == "out" else "")
+        name = self.letter if term.op in ("input", "previous") else term.name
+        letters, digits = name.rstrip("0123456789"), name.lstrip("abcdefghijklmnopqrstuvwxyz")
+        return self.scripted(_GREEK.get(letters, letters), at, f"({digits})" if digits else "")
+
+    def branch(self, term: Term, at: str) -> tuple[str, int]:
+        first, last = term.args[0], term.args[-1]
+        if term.op == "power" and last == number(-0.5) and not _carries(first):
+            return self.branch(apply("divide", number(1), call("sqrt", first)), at)
+        if term.op == "divide" and _carries(first) and not _carries(last):
+            return self.branch(apply("multiply", apply("divide", number(1), last), first), at)
+        if term.op in ("multiply", "project", "dot"):
+            swapped = term.op == "project" or (_carries(first) and not _carries(last))
+            factors = [self.write(t, at, _PRODUCT) for t in term.args[:: -1 if swapped else 1]]
+            return (" · " if term.op == "dot" else self.space).join(factors), _PRODUCT
+        if term.op == "divide":
+            return self.fraction(first, last, at), _PRODUCT
+        if term.op == "power":
+            return self.raised(self.write(first, at, _ATOM), self.write(last, at)), _ATOM
+        if term.name == "sqrt" and not _carries(first):
+            return self.root(first, at), _ATOM
+        arguments = [self.write(argument, at) for argument in term.args]
+        if term.op == "concat":
+            return f"[{self.joined(arguments)}]", _ATOM
+        return f"{self.upright(term.name)}({', '.join(arguments)})", _ATOM
+
+    def _weight(self, name: str) -> str:
+        words = re.findall("[A-Za-z]+|[0-9]+", name)
+        if words[-1:] == ["eps"]:
+            return self.scripted("ε", "", "")
+        detail = ",".join([word for word in words if word.lower() not in _WEIGHT_NOISE][-2:])
+        return self.named("b" if "bias" in words else "W", detail)
+
+    @abstractmethod
+    def scripted(self, letter: str, at: str, above: str) -> str: ...
+    @abstractmethod
+    def named(self, letter: str, detail: str) -> str: ...
+    @abstractmethod
+    def fraction(self, top: Term, bottom: Term, at: str) -> str: ...
+    @abstractmethod
+    def root(self, term: Term, at: str) -> str: ...
+    @abstractmethod
+    def raised(self, base: str, exponent: str) -> str: ...
+    @abstractmethod
+    def joined(self, parts: list[str]) -> str: ...
+    @abstractmethod
+    def upright(self, name: str) -> str: ...
+
+
+class Tex(_Mathematics):
+    space = r"\,"
+
+    def scripted(self, letter: str, at: str, above: str) -> str:
+        return (
+            letter + (f"_{{{at}}}" if at else "") + (rf"^{{\mathrm{{{above}}}}}" if above else "")
+        )
+
+    def named(self, letter: str, detail: str) -> str:
+        return rf"{letter}_{{\mathrm{{{detail}}}}}" if detail else letter
+
+    def fraction(self, top: Term, bottom: Term, at: str) -> str:
+        if _carries(top) or _carries(bottom):
+            return f"{self.write(top, at, _PRODUCT)} / {self.write(bottom, at, _ATOM)}"
+        return rf"\dfrac{{{self.write(top, at)}}}{{{self.write(bottom, at)}}}"
+
+    def root(self, term: Term, at: str) -> str:
+        return rf"\sqrt{{{self.write(term, at)}}}"
+
+    def raised(self, base: str, exponent: str) -> str:
+        return f"{base}{{}}^{{{exponent}}}"
+
+    def joined(self, parts: list[str]) -> str:
+        return r"\,\Vert\,".join(parts)
+
+    def upright(self, name: str) -> str:
+        words = re.findall("[A-Za-z0-9]+", name) or ["f"]
+        return r"\mathrm{" + r"\ ".join(words) + "}"
+
+
+class Text(_Mathematics):
+    space, minus = " ", "−"
+
+    def scripted(self, letter: str, at: str, above: str) -> str:
+        raised = above.translate(str.maketrans("out()0123456789", "ᵒᵘᵗ⁽⁾⁰¹²³⁴⁵⁶⁷⁸⁹"))
+        return letter + at.translate(str.maketrans("ij", "ᵢⱼ")) + raised
+
+    def named(self, letter: str, detail: str) -> str:
+        return f"{letter}_{detail}" if detail else letter
+
+    def fraction(self, top: Term, bottom: Term, at: str) -> str:
+        return f"{self.write(top, at, _PRODUCT)}/{self.write(bottom, at, _ATOM)}"
+
+    def root(self, term: Term, at: str) -> str:
+        return f"√{self.write(term, at, _ATOM)}"
+
+    def raised(self, base: str, exponent: str) -> str:
+        return f"{base}^{exponent}"
+
+    def joined(self, parts: list[str]) -> str:
+        return " ‖ ".join(parts)
+
+    def upright(self, name: str) -> str:
+        return name
+
+
+class Python(Notation):
+    """`ends` gives the patterns that read a node's tensor at an edge's `j` and `i`."""
+
+    _SIGNS: ClassVar = {"multiply": " * ", "divide": " / ", "project": " @ "}
+
+    def __init__(self, ends: dict[str, str] | None = None) -> None:
+        super().__init__()
+        self._ends = ends or {}
+
+    def leaf(self, term: Term, at: str) -> str:
+        if term.op == "weight":
+            return Text().leaf(term, at).replace(",", "_").replace("ε", "eps")
+        names = {"input": "x", "previous": "h", "degree": f"{term.name}_degree"}
+        return self._ends.get(at, "{}").format(names.get(term.op, term.name))
+
+    def branch(self, term: Term, at: str) -> tuple[str, int]:
+        first, last = term.args[0], term.args[-1]
+        if term.op in self._SIGNS:
+            left, right = self.write(first, at, _PRODUCT), self.write(last, at, _ATOM)
+            return left + self._SIGNS[term.op] + right, _PRODUCT
+        if term.op == "power":
+            return f"{self.write(first, at, _ATOM)}**{self.write(last, at, _ATOM)}", _ATOM
+        if term.name == "max":
+            return f"{self.write(first, at, _ATOM)}.clamp(min={self.write(last, at)})", _ATOM
+        arguments = ", ".join(self.write(argument, at) for argument in term.args)
+        if term.op == "concat":
+            return f"cat([{arguments}], -1)", _ATOM
+        return f"{term.name or term.op}({arguments})", _ATOM
+
+
+def _carries(term: Term) -> bool:
+    """Whether a term holds the vector that is being worked on."""
+    return any(part.op in _CARRIERS for part in term.walk())

@@ -1,0 +1,154 @@
+"""A trace as text and as JSON-ready data."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from gnnviz.analysis.smoothing import measure_smoothing
+from gnnviz.core.arrays import Array, Indices
+from gnnviz.core.graph import Graph
+from gnnviz.core.trace import Tensor
+from gnnviz.core.trace_reader import TraceReader
+from gnnviz.core.wording import listed
+from gnnviz.scene.step.arithmetic import Account, Line, layer_lines, node_title
+from gnnviz.scene.step.formula import formula_text
+from gnnviz.scene.step.notation import number_text, shape_text
+from gnnviz.scene.step.timeline import Phase, Stop
+from gnnviz.scene.step.view import LayerView, RoundView, round_title
+
+_MOST_NUMBERS, _MOST_NODES, _MOST_SENDERS, _DIGITS = 16, 12, 50, 5
+
+
+def report_lines(reader: TraceReader, graph: Graph, node: int | None, head: int) -> Iterator[str]:
+    for view in _views(reader, graph, head):
+        yield f"{round_title(view)}:  {formula_text(view)}"
+        if isinstance(view, RoundView):
+            lines = _overview(view) if node is None else _arithmetic(view, node)
+        else:
+            lines = _without_rounds(view, node)
+        yield from (f"  {line}" for line in lines)
+        yield ""
+    if node is None:
+        energies = measure_smoothing(reader.trace, graph.messages).plain
+        yield f"Dirichlet energy, from the input on: {' → '.join(map(number_text, energies))}"
+
+
+def report_data(reader: TraceReader, graph: Graph, node: int | None = None) -> dict[str, Any]:
+    trace = reader.trace
+    rounds = [view for view in _views(reader, graph) if isinstance(view, RoundView)]
+    layers = [
+        {
+            "name": layer.name,
+            "input": layer.input and layer.input.shape,
+            "output": layer.output and layer.output.shape,
+            "rounds": len(layer.rounds),
+            "note": layer.note,
+        }
+        for layer in trace.layers
+    ]
+    return {
+        "layers": layers,
+        "rounds": [_round_data(view, node) for view in rounds],
+        "dirichlet_energy": measure_smoothing(trace, graph.messages).plain.tolist(),
+    }
+
+
+def _views(reader: TraceReader, graph: Graph, head: int | None = None) -> Iterator[LayerView]:
+    for layer in reader.trace.layers:
+        rounds = [RoundView(reader, graph.names, layer, each, head=head) for each in layer.rounds]
+        yield from rounds or [LayerView(reader, graph.names, layer)]
+
+
+def _round_data(view: RoundView, node: int | None) -> dict[str, Any]:
+    round_, wiring = view.round, view.wiring
+    names = np.array([view.receiver_name(row) for row in range(len(wiring.receivers))], object)
+
+    def by_name(tensor: Tensor) -> dict[str, list[float]]:
+        return dict(zip(names, view.flat(tensor, np.arange(len(names))).tolist(), strict=True))
+
+    data = {
+        "layer": view.layer.name,
+        "formula": formula_text(view),
+        "edges": len(wiring.edges),
+        "reducer": round_.reducer,
+        "fused": round_.fused,
+        "buckets": [
+            {"shape": view.mailbox_shape(bucket), "nodes": names[bucket.rows].tolist()}
+            for bucket in wiring.batches
+        ],
+        "no_mail": names[wiring.degrees == 0].tolist(),
+        "reduced": by_name(round_.reduced),
+        "updated": by_name(round_.result),
+    }
+    if node is not None and (row := wiring.row_of(node)) is not None:
+        edges = wiring.mailbox(row)
+        senders = [view.sender_name(sender) for sender in wiring.edges.src[edges]]
+        data["mailbox"] = {"senders": senders, "messages": view.mail(edges).tolist()}
+    return data
+
+
+def _overview(view: RoundView) -> Iterator[str]:
+    round_, wiring, names = view.round, view.wiring, view.words.phases
+    yield f"{names[Phase.MESSAGE]}  {view.caption(Stop(0, 0, Phase.MESSAGE))}"
+    yield f"{names[Phase.MAILBOX]}  {view.remark}"
+    for bucket in wiring.buckets:
+        nodes = [view.receiver_name(row) for row in bucket.rows[:_MOST_NODES]]
+        yield f"  {view.shelf_title(bucket)}: {listed(nodes, len(bucket.rows), _MOST_NODES)}"
+    yield f"{names[Phase.REDUCE]}  {round_.reducer} → {shape_text(round_.reduced.shape)}"
+    yield from _node_values(view, round_.reduced)
+    if round_.after:
+        yield f"{names[Phase.UPDATE]}  {view.caption(Stop(0, 0, Phase.UPDATE))}"
+        yield from _node_values(view, round_.result)
+
+
+def _node_values(view: RoundView, tensor: Tensor) -> Iterator[str]:
+    count = tensor.shape[0]
+    rows: Indices = np.arange(count if count <= 3 * _MOST_NODES else _MOST_NODES)
+    for row, values in zip(rows, view.flat(tensor, rows), strict=True):
+        yield f"  {view.receiver_name(row):<6} {_vector_text(values)}"
+    if count > len(rows):
+        yield f"  and {count - len(rows):,} more: use --node NAME for one, or --json for all"
+
+
+def _arithmetic(view: RoundView, node: int) -> Iterator[str]:
+    row = view.wiring.row_of(node)
+    if row is None:
+        yield f"Node {view.names[node]} does not receive in this round."
+        return
+    account = Account(view, row)
+    shown = account.edge_ids[:_MOST_SENDERS]
+    lines = [line for edge in shown for line in account.sending(edge)]
+    lines += account.mailbox_heading() + account.mail(0, len(shown))
+    if len(shown) < len(account.edge_ids):
+        lines += account.remainder(len(shown))
+    yield node_title(view, row) + view.head_text
+    yield from map(_line_text, lines + account.closing())
+
+
+def _without_rounds(view: LayerView, node: int | None) -> Iterator[str]:
+    layer = view.layer
+    yield layer.note
+    if node is not None:
+        yield from map(_line_text, layer_lines(view, node))
+    else:
+        yield " → ".join(
+            shape_text(tensor.shape) for tensor in (layer.input, layer.output) if tensor
+        )
+
+
+def _line_text(line: Line) -> str:
+    if line.values is None:
+        return f"{line.label}  {line.detail}".rstrip()
+    scale = f"({line.detail})" if line.detail else ""
+    return f"  {f'{line.label} {scale}':<22} {_vector_text(line.values, line.winners)}"
+
+
+def _vector_text(values: Array, winners: Array | None = None) -> str:
+    """A star marks a cell that a max or a min chose."""
+    cells = [
+        number_text(value, _DIGITS) + "*" * bool(winners is not None and winners[column])
+        for column, value in enumerate(values[:_MOST_NUMBERS])
+    ]
+    rest = [f"… {len(values) - len(cells):,} more"] * (len(values) > len(cells))
+    return f"[{', '.join(cells + rest)}]"

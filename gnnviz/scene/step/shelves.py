@@ -1,0 +1,164 @@
+"""Where each shelf and card of a round goes. Nothing here grows with the number of nodes."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from gnnviz.core.arrays import Indices
+from gnnviz.core.wiring import Bucket
+from gnnviz.scene.step.view import RoundView
+
+MARGIN, GAP, PADDING = 12, 8, 6
+REMARK_HEIGHT, HEADER_HEIGHT, TITLE_HEIGHT, RULE_HEIGHT = 22, 28, 20, 6
+NUMBER_CELL_WIDTH = 32
+"""The narrowest cell that holds a number."""
+MOST_STRIPS, MOST_CARDS = 20, 12
+_TITLE_LETTER_WIDTH, _LINK_LETTERS = 5.4, 20
+_WIDEST_LABEL, _LETTER_WIDTH, _NARROWEST_STRIP = 60, 6, 76
+
+
+@dataclass(frozen=True, eq=False)
+class Shelf:
+    bucket: Bucket
+    batch: int | None
+    """Its place in Reduce; `None` for degree 0."""
+    rows: Indices
+    """The receivers that have a card. A long shelf shows a page of them until it is opened."""
+    first: int
+    strips: int
+    """In each card. A taller stack ends in a line that counts the rest."""
+    left: float
+    top: float
+    width: float
+    card_height: float
+    bottom: float
+
+    @property
+    def hidden_strips(self) -> int:
+        return self.bucket.degree - self.strips
+
+
+@dataclass(frozen=True, eq=False)
+class Card:
+    shelf: Shelf
+    row: int
+    left: float
+    top: float
+
+
+class Shelves:
+    def __init__(
+        self,
+        view: RoundView,
+        width: float,
+        *,
+        numbers: bool = False,
+        opened: frozenset[int] = frozenset(),
+        focus: int | None = None,
+        most_cards: int = MOST_CARDS,
+        most_strips: int = MOST_STRIPS,
+        most_shelves: int | None = None,
+    ) -> None:
+        """`opened` holds degrees. `numbers` widens cards until their numbers fit, if they can."""
+        self.view, self.width, self.opened = view, width, opened
+        self.result_rows = 2 if view.round.after else 1
+        self._size_cards(numbers)
+        self.shelves: list[Shelf] = []
+        self.height = float(REMARK_HEIGHT)
+        page = min(max(most_cards // self.columns, 1) * self.columns, most_cards)
+        for bucket in view.wiring.buckets[:most_shelves]:
+            size = len(bucket.rows) if bucket.degree in opened else page
+            first = _page_start(bucket, focus, size)
+            self._add(bucket, first, size, most_strips)
+        self.height += MARGIN - GAP
+
+    def between(self, top: float, bottom: float) -> list[Shelf]:
+        return [shelf for shelf in self.shelves if shelf.top < bottom and shelf.bottom > top]
+
+    def header_at(self, x: float, y: float) -> Shelf | None:
+        headers = (s for s in self.between(y, y + 1) if y < s.top + HEADER_HEIGHT)
+        return next((shelf for shelf in headers if 0 <= x - shelf.left <= shelf.width), None)
+
+    def cards(self, shelf: Shelf, top: float, bottom: float) -> Iterator[Card]:
+        """Those that reach into a band of the picture."""
+        pitch, origin = shelf.card_height + GAP, shelf.top + HEADER_HEIGHT
+        first = max(math.floor((top - origin) / pitch), 0) * self.columns
+        last = min(math.ceil((bottom - origin) / pitch) * self.columns, len(shelf.rows))
+        return (self._card(shelf, place) for place in range(first, last))
+
+    def card_of(self, row: int) -> Card | None:
+        degree = self.view.wiring.degrees[row]
+        shelf = next(shelf for shelf in self.shelves if shelf.bucket.degree == degree)
+        place = int(np.searchsorted(shelf.rows, row))
+        return self._card(shelf, place) if row in shelf.rows[place : place + 1] else None
+
+    def card_at(self, x: float, y: float) -> Card | None:
+        for shelf in self.between(y, y + 1):
+            for card in self.cards(shelf, y, y + 1):
+                if 0 <= x - card.left <= self.card_width and 0 <= y - card.top <= shelf.card_height:
+                    return card
+        return None
+
+    def strip_top(self, card: Card, place: int) -> float:
+        return card.top + TITLE_HEIGHT + place * self.strip_pitch
+
+    def result_top(self, card: Card, place: int) -> float:
+        """Place 0 is the reduced value and place 1 the updated one."""
+        above_bottom = (self.result_rows - place) * self.strip_pitch + PADDING - 1
+        return card.top + card.shelf.card_height - above_bottom
+
+    def _add(self, bucket: Bucket, first: int, size: int, most_strips: int) -> None:
+        """Short shelves stand side by side."""
+        wiring, rows = self.view.wiring, bucket.rows[first : first + size]
+        strips = bucket.degree if bucket.degree <= most_strips else most_strips // 2
+        height = self._card_height(strips + (strips < bucket.degree))
+        title = len(self.view.shelf_title(bucket)) + _LINK_LETTERS * (len(rows) < len(bucket.rows))
+        cards = min(len(rows), self.columns) * (self.card_width + GAP) - GAP
+        width = min(max(cards, title * _TITLE_LETTER_WIDTH), self.width - 2 * MARGIN)
+        left, top = float(MARGIN), self.height
+        if self.shelves:
+            last = self.shelves[-1]
+            if (beside := last.left + last.width + GAP) + width <= self.width - MARGIN + 0.01:
+                left, top = beside, last.top
+        bottom = top + HEADER_HEIGHT + math.ceil(len(rows) / self.columns) * (height + GAP)
+        batch = len(self.shelves) - (len(wiring.buckets) - len(wiring.batches))
+        place = (left, top, width, height, bottom)
+        self.shelves.append(
+            Shelf(bucket, batch if batch >= 0 else None, rows, first, strips, *place)
+        )
+        self.height = max(self.height, bottom)
+
+    def _size_cards(self, numbers: bool) -> None:
+        names, room = self.view.names, self.width - 2 * MARGIN
+        sample = [*names[:: len(names) // 64 + 1], *names[-1:], *self.view.reader.trace.extra_nodes]
+        letters = max(map(len, sample), default=1)
+        self.label_width = min(max(letters, 3) * _LETTER_WIDTH + 6, _WIDEST_LABEL)
+        frame = self.label_width + 2 * PADDING
+        for_numbers = max(self.view.width, 1.6) * NUMBER_CELL_WIDTH
+        self.can_widen = self.view.width > 3 and for_numbers + frame <= room
+        wide = self.view.width <= 3 or (numbers and self.can_widen)
+        narrowest = (for_numbers if wide else _NARROWEST_STRIP) + frame
+        self.columns = max(int((room + GAP) // (narrowest + GAP)), 1)
+        self.card_width = (room + GAP) / self.columns - GAP
+        self.strip_width = self.card_width - frame
+        self.strip_pitch = 18 if wide else 12
+
+    def _card_height(self, lines: int) -> float:
+        stack = (max(lines, 1) + self.result_rows) * self.strip_pitch
+        return TITLE_HEIGHT + stack + RULE_HEIGHT + PADDING
+
+    def _card(self, shelf: Shelf, place: int) -> Card:
+        line, column = divmod(place, self.columns)
+        top = shelf.top + HEADER_HEIGHT + line * (shelf.card_height + GAP)
+        return Card(
+            shelf, int(shelf.rows[place]), shelf.left + column * (self.card_width + GAP), top
+        )
+
+
+def _page_start(bucket: Bucket, focus: int | None, page: int) -> int:
+    if focus is None:
+        return 0
+    place = int(np.searchsorted(bucket.rows, focus))
+    return place - place % page if focus in bucket.rows[place : place + 1] else 0

@@ -1,0 +1,200 @@
+"""One round of a trace as every view of it reads it: a field, a head, names and words."""
+
+import dataclasses
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gnnviz.core.arrays import NO_INDICES, Array, Indices, Texts
+from gnnviz.core.trace import Layer, Messages, Round, Tensor
+from gnnviz.core.trace_reader import TraceReader
+from gnnviz.core.wiring import UNKNOWN, Bucket, Wiring
+from gnnviz.core.wording import counted
+from gnnviz.scene.step.notation import shape_text
+from gnnviz.scene.step.timeline import Phase, Stop
+
+PLAIN_REDUCERS = ("sum", "mean", "max", "min")
+
+
+@dataclass(frozen=True)
+class Words:
+    """Each library's own names for the same things."""
+
+    phases: tuple[str, str, str, str]
+    letter: str
+    no_mail: str
+    fused: str
+
+
+WORDS = {
+    "dgl": Words(
+        ("Message", "Mailbox", "Reduce", "Update"),
+        "h",
+        "no mail, reducer skipped",
+        "Fused in DGL: these are the mailboxes a Python reducer would get.",
+    ),
+    "pyg": Words(
+        ("Message", "Mailbox", "Aggregate", "Update"),
+        "x",
+        "no messages, nothing to aggregate",
+        "PyG aggregates x_j by edge_index; here they are sorted by degree.",
+    ),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class LayerView:
+    reader: TraceReader
+    names: Texts
+    """Of the graph's nodes."""
+    layer: Layer
+
+    def node_name(self, node: int, row: int) -> str:
+        if node == UNKNOWN:
+            return f"#{row}"
+        extra = node - len(self.names)
+        return str(self.names[node]) if extra < 0 else self.reader.trace.extra_nodes[extra]
+
+    def flat(self, tensor: Tensor, rows: ArrayLike) -> Array:
+        return self.reader.rows(tensor, rows).reshape(-1, tensor.width)
+
+
+@dataclass(frozen=True, eq=False)
+class RoundView(LayerView):
+    round: Round
+    field: int = 0
+    head: int | None = None
+    """Where messages have heads, the one to show; `None` shows them side by side."""
+    changed: Indices = dataclasses.field(default_factory=lambda: NO_INDICES)
+    """The receivers whose numbers the last edit changed."""
+
+    @property
+    def wiring(self) -> Wiring:
+        return self.round.wiring
+
+    @property
+    def words(self) -> Words:
+        return WORDS[self.round.library]
+
+    @property
+    def messages(self) -> Messages:
+        return self.round.fields[min(self.field, len(self.round.fields) - 1)]
+
+    @property
+    def heads(self) -> int:
+        shape = self.round.messages.shape
+        return shape[1] if len(shape) == 3 else 1
+
+    @property
+    def head_text(self) -> str:
+        if self.head is None or self.heads == 1:
+            return ""
+        return f" · head {min(self.head + 1, self.heads)} of {self.heads}"
+
+    @cached_property
+    def width(self) -> int:
+        """Of a message, as it is shown."""
+        return self.of_head(np.empty((0, *self.messages.shape[1:]))).shape[1]
+
+    def sender_name(self, row: int) -> str:
+        return self.node_name(int(self.wiring.senders[row]), row)
+
+    def receiver_name(self, row: int) -> str:
+        return self.node_name(int(self.wiring.receivers[row]), row)
+
+    def of_head(self, values: Array) -> Array:
+        """Rows of the shown head, flat. Values that have no axis of heads are kept whole."""
+        if self.head is not None and values.ndim == 3 and values.shape[1] == self.heads:
+            return values[:, min(self.head, self.heads - 1)]
+        return values.reshape(len(values), int(np.prod(values.shape[1:])))
+
+    def vectors(self, tensor: Tensor, rows: ArrayLike) -> Array:
+        values = self.reader.rows(tensor, rows)
+        if tensor in self._joined_heads:
+            values = values.reshape(len(values), *self.round.reduced.shape[1:])
+        return self.of_head(values)
+
+    @cached_property
+    def _joined_heads(self) -> set[Tensor]:
+        """What the update holds flat, although the heads are still side by side in it."""
+        width, found = self.round.reduced.width, set()
+        for operation in self.round.after:
+            if operation.term.op == "project" or operation.result.width != width:
+                break
+            found |= {operation.result, *([operation.operand.tensor] if operation.operand else [])}
+        return {tensor for tensor in found if tensor.width == width}
+
+    def mail(self, edge_ids: Indices) -> Array:
+        return self.of_head(self.reader.messages(self.messages, self.wiring, edge_ids))
+
+    def coefficients(self, edge_ids: Indices) -> Array | None:
+        """One number an edge, where each message is its sender's vector times such a number."""
+        factor = self.messages.coefficient
+        if factor is None:
+            return None
+        values = self.of_head(self.reader.on_edges(factor, self.wiring, edge_ids))
+        return values[:, 0] if values.shape[1] == 1 else None
+
+    def winners(self, mail: Array, row: int) -> Array | None:
+        """The cells that a `max` or a `min` chose."""
+        if self.round.reducer not in ("max", "min"):
+            return None
+        reduced = self.vectors(self.round.reduced, [row])
+        return mail == reduced if reduced.shape[1] == mail.shape[1] else None
+
+    @property
+    def remark(self) -> str:
+        """Whether the mailboxes were really built."""
+        if self.round.readout:
+            return "The readout pools every node of the graph into one vector."
+        return self.words.fused if self.round.fused else "The Python reducer got these mailboxes."
+
+    def mailbox_shape(self, bucket: Bucket) -> tuple[int, ...]:
+        return (len(bucket.rows), bucket.degree, *self.messages.shape[1:])
+
+    def shelf_title(self, bucket: Bucket) -> str:
+        detail = shape_text(self.mailbox_shape(bucket)) if bucket.degree else self.words.no_mail
+        return f"degree {bucket.degree:,} · {counted(len(bucket.rows), 'node')} · {detail}"
+
+    def caption(self, stop: Stop) -> str:
+        """What goes in and what comes out at a stop, with the tensors' shapes."""
+        round_, messages, batches = self.round, self.messages, self.wiring.batches
+        name = "x_j" if round_.library == "pyg" else messages.name
+        mail = f"{name} {shape_text(messages.shape)}"
+        if stop.phase == Phase.MESSAGE:
+            start = messages.source
+            source = f"{self.words.letter} {shape_text(start.tensor.shape)} → " if start else ""
+            return f"{source}{mail}"
+        if stop.phase == Phase.MAILBOX:
+            return f"{mail} → {counted(len(batches), 'batch', 'batches')} by in-degree"
+        if stop.phase == Phase.UPDATE:
+            return f"{shape_text(round_.reduced.shape)} → {shape_text(round_.result.shape)}"
+        if not batches:
+            return "No node has mail"
+        bucket = batches[stop.batch]
+        reduced = shape_text((len(bucket.rows), *round_.reduced.shape[1:]))
+        shapes = f"{shape_text(self.mailbox_shape(bucket))} → {reduced}"
+        return f"Batch {stop.batch + 1} of {len(batches)}: {round_.reducer} {shapes}"
+
+
+def view_at(
+    reader: TraceReader,
+    names: Texts,
+    stop: Stop,
+    field: int = 0,
+    head: int | None = None,
+    changed: Indices = NO_INDICES,
+) -> LayerView:
+    layer = reader.trace.layers[stop.layer]
+    if stop.round is None:
+        return LayerView(reader, names, layer)
+    return RoundView(reader, names, layer, reader.trace.rounds[stop.round], field, head, changed)
+
+
+def round_title(view: LayerView) -> str:
+    rounds = view.layer.rounds
+    if isinstance(view, RoundView) and len(rounds) > 1:
+        return f"{view.layer.name}, round {rounds.index(view.round) + 1}"
+    return view.layer.name

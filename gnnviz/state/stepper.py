@@ -1,0 +1,169 @@
+"""Where in a trace the user is, and which node, head and field they are looking at."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QObject, Signal
+
+from gnnviz.core.arrays import NO_INDICES
+from gnnviz.core.wiring import UNKNOWN
+from gnnviz.scene.step.timeline import Instant, Phase, Stop, Stride, Timeline
+from gnnviz.scene.step.view import LayerView, RoundView, round_title, view_at
+from gnnviz.state.playhead import Playhead
+from gnnviz.state.selection import Selection
+from gnnviz.state.trace_source import TraceSource
+
+_PACE, _LONGEST_REDUCE_SECONDS, _GLIDE_SECONDS = 0.9, 6.0, 0.45
+_FIRST_MAILBOXES = Stop(0, 0, Phase.MAILBOX)
+
+
+class Stepper(QObject):
+    view_changed = Signal()
+    """Another trace, round, head or field. `stop_changed` and `moved` follow."""
+    stop_changed = Signal()
+    moved = Signal()
+    focus_changed = Signal()
+
+    def __init__(self, source: TraceSource, selection: Selection) -> None:
+        super().__init__()
+        self.source, self.selection = source, selection
+        self.playhead = Playhead(_PACE, _GLIDE_SECONDS)
+        self.playhead.describe = self._describe
+        self.timeline: Timeline | None = None
+        self.view: LayerView | None = None
+        self.instant = Instant(_FIRST_MAILBOXES)
+        self.head = self.field = 0
+        self._landing = False
+        self._unlisted_focus: int | None = None
+        """A chosen row that stands for no node of the graph, such as the readout's."""
+        source.changed.connect(self._take_trace)
+        self.playhead.moved.connect(self._follow_playhead)
+        selection.changed.connect(self._follow_selection)
+
+    @property
+    def round_view(self) -> RoundView | None:
+        return self.view if isinstance(self.view, RoundView) else None
+
+    @property
+    def node(self) -> int | None:
+        return self.selection.focus if self.source.is_current else None
+
+    @property
+    def focus(self) -> int | None:
+        """The receiver's row whose arithmetic is shown."""
+        if (view := self.round_view) is None:
+            return None
+        if len(view.wiring.receivers) == 1 and view.round.readout:
+            return 0
+        return self._unlisted_focus if self.node is None else view.wiring.row_of(self.node)
+
+    def choose_row(self, row: int) -> None:
+        if (view := self.round_view) is None or not self.source.is_current:
+            return
+        node = int(view.wiring.receivers[row])
+        if node != UNKNOWN and node < len(view.names):
+            self.selection.select([node])
+        else:
+            self.selection.clear()
+            self._unlisted_focus = row
+            self.focus_changed.emit()
+
+    def hover_edge(self, edge: int | None) -> None:
+        view = self.round_view
+        if edge is None or view is None or not self.source.is_current:
+            self.selection.hover()
+            return
+        src, dst = (int(end[0]) for end in view.wiring.ends(slice(edge, edge + 1)))
+        self.selection.hover(edge=None if UNKNOWN in (src, dst) else (src, dst))
+
+    def choose_head(self, head: int) -> None:
+        self.head = head
+        self._rebuild_view()
+
+    def choose_field(self, field: int) -> None:
+        self.field = field
+        self._rebuild_view()
+
+    def show_phase(self, stop: Stop) -> None:
+        """Go straight to the end of a stop's phase."""
+        if self.timeline is not None:
+            self.playhead.seek(self.timeline.span(stop, "phase")[1])
+
+    def go_to_phase(self, phase: Phase) -> None:
+        if self.timeline is not None:
+            stop = replace(self.instant.stop, phase=phase)
+            self.playhead.glide_to(self.timeline.span(stop, "phase")[1])
+
+    def jump(self, stride: Stride, *, forward: bool) -> None:
+        if self.timeline is not None:
+            self.playhead.glide_to(
+                self.timeline.jump(self.playhead.position, stride, forward=forward)
+            )
+
+    def start_at_mailboxes(self, *, last: bool = False) -> None:
+        """Where the next trace opens: in its first round, or in its last."""
+        self.playhead.pause()
+        self.instant, self._landing = Instant(_FIRST_MAILBOXES), last
+
+    def _take_trace(self) -> None:
+        reader = self.source.reader
+        if self._landing and reader is not None and not self.source.pending:
+            self._landing, stops = False, Timeline(reader.trace).stops
+            mailboxes = [stop for stop in stops if stop.phase == Phase.MAILBOX]
+            self.instant = Instant((mailboxes or stops)[-1])
+        elif reader is (self.view and self.view.reader):
+            return
+        self.timeline, stop = reader and Timeline(reader.trace), self.instant.stop
+        self.playhead.blockSignals(True)
+        self.playhead.set_length(len(self.timeline or ()))
+        if self.timeline is not None:
+            self.playhead.seek(self.timeline.position_of(stop))
+            self.instant = self.timeline.at(self.playhead.position)
+        self.playhead.blockSignals(False)
+        self._rebuild_view()
+        self.playhead.changed.emit()
+
+    def _follow_playhead(self) -> None:
+        if self.timeline is None:
+            return
+        old, self.instant = self.instant.stop, self.timeline.at(self.playhead.position)
+        if old.within("round") != self.instant.stop.within("round"):
+            self._rebuild_view()
+            return
+        if old != self.instant.stop:
+            self._set_pace()
+            self.stop_changed.emit()
+        self.moved.emit()
+
+    def _rebuild_view(self) -> None:
+        source, stop = self.source, self.instant.stop
+        self.view = self._unlisted_focus = None
+        if source.reader is not None and source.traced is not None:
+            changes = source.traced.changed
+            changed = changes[stop.round] if changes and stop.round is not None else NO_INDICES
+            names = source.graph.names
+            self.view = view_at(source.reader, names, stop, self.field, self.head, changed)
+        self._set_pace()
+        for signal in (self.view_changed, self.stop_changed, self.moved):
+            signal.emit()
+
+    def _set_pace(self) -> None:
+        """Many batches play faster, so that Reduce never drags."""
+        view, reducing = self.round_view, self.instant.stop.phase == Phase.REDUCE
+        batches = len(view.wiring.batches) if view and reducing else 0
+        self.playhead.pace = max(_PACE, batches / _LONGEST_REDUCE_SECONDS)
+
+    def _follow_selection(self) -> None:
+        self._unlisted_focus = None
+        self.focus_changed.emit()
+
+    def _describe(self, position: float) -> str:
+        if self.view is None:
+            return ""
+        view, stop, title = self.round_view, self.instant.stop, round_title(self.view)
+        if view is None:
+            return title
+        text = f"{title} · {view.words.phases[stop.phase]}"
+        batches = len(view.wiring.batches)
+        return (
+            f"{text} {stop.batch + 1}/{batches}" if stop.phase == Phase.REDUCE and batches else text
+        )

@@ -1,0 +1,201 @@
+"""Keeps a trace of the chosen model on the present graph, and fetches its rows on demand."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from gnnviz.core.graph import Graph
+from gnnviz.core.specs import ModelSpec
+from gnnviz.core.step_models import default_step_spec
+from gnnviz.core.trace_reader import Fetched, TraceReader, Wanted
+from gnnviz.core.user_code import AWAITS_CONSENT
+from gnnviz.jobs.tracing import FetchRows, Subject, Traced, TraceGoneError, TraceModel
+from gnnviz.state.derived import Derived
+from gnnviz.state.document import DocumentState
+from gnnviz.state.navigation import Moment
+from gnnviz.state.tasks import Tasks
+
+_PATIENCE_MS = 400
+"""The old trace stays on screen this long while the new one is made, so that edits do not flash."""
+_EDITED_SINCE = "The graph has been edited since this was {}. Undo the edit, or choose a model."
+
+
+class TraceSource(QObject):
+    changed = Signal()
+    rows_arrived = Signal()
+
+    def __init__(self, document: DocumentState, tasks: Tasks) -> None:
+        super().__init__()
+        self._document, self._tasks = document, tasks
+        self.moment: Moment | None = None
+        """The run and epoch that are shown; with none, the document's untrained model is."""
+        self.traced: Traced | None = None
+        self.reader: TraceReader | None = None
+        self.graph = Graph.empty()
+        """The one that `traced` was made on."""
+        self._obstacle = ""
+        self._active = self._fetching = False
+        self._last: tuple[object, str] = (None, "")
+        """The model and the key of the latest trace, to compare with after an edit."""
+        self._derived: Derived[Traced] = Derived(tasks, "Tracing")
+        self._derived.changed.connect(self._follow_work)
+        self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._patience.timeout.connect(lambda: self._show(None))
+        self._fetch_soon = QTimer(self, singleShot=True, interval=0)
+        self._fetch_soon.timeout.connect(self._fetch)
+        document.opened.connect(self._start_afresh)
+        document.graph_changed.connect(self._update)
+        document.specs_changed.connect(self._update)
+        self._start_afresh()
+
+    @property
+    def spec(self) -> ModelSpec:
+        if self.moment is not None:
+            return self.moment.run.spec.model
+        return default_step_spec(self._document.document)
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the trace's node numbers are those of the graph on the canvas."""
+        return self.reader is not None and self.graph == self._document.graph
+
+    @property
+    def pending(self) -> bool:
+        return self._derived.pending
+
+    @property
+    def error(self) -> Exception | None:
+        return self._derived.error
+
+    @property
+    def problem(self) -> str:
+        return self._obstacle or self._derived.problem
+
+    @property
+    def awaits_consent(self) -> bool:
+        recorded = self.moment is not None and self.moment.run.recorded
+        return self.spec.runs_user_code and not (recorded or self._document.code_trusted)
+
+    def set_active(self, active: bool) -> None:
+        self._active = active
+        self._update()
+
+    def choose_spec(self, spec: ModelSpec) -> None:
+        """Functions that the user wrote stay in the document while another model is shown."""
+        saved, self.moment = self._document.document.step_spec, None
+        if spec.functions is None and saved is not None:
+            spec = spec.changed(functions=saved.functions)
+        self._document.update(step_spec=spec)
+        self._update()
+
+    def choose_moment(self, moment: Moment) -> None:
+        run = moment.run
+        if run.recorded:
+            epoch = run.traced_epoch(moment.epoch) if run.traces else moment.epoch
+        elif moment.batch is None and run.frames:
+            epoch = run.frame_at(moment.epoch).epoch
+        else:
+            epoch = moment.epoch
+        self.moment = replace(moment, epoch=epoch)
+        self._update()
+
+    def stop(self) -> None:
+        self._derived.clear()
+
+    def retrace(self) -> None:
+        self._derived.clear()
+        self._update()
+
+    def _start_afresh(self) -> None:
+        document = self._document.document
+        self.moment, self._last = None, (None, "")
+        self._derived.clear()
+        recorded = [run for run in document.runs if run.traces]
+        if recorded and document.step_spec is None:
+            self.choose_moment(Moment(recorded[-1], recorded[-1].last_epoch))
+
+    def _update(self) -> None:
+        if not self._active:
+            return
+        self._obstacle, moment, document = self._find_obstacle(), self.moment, self._document
+        if self._obstacle:
+            self._derived.clear()
+        elif moment is not None and moment.run.recorded:
+            self._derived.clear()
+            self._show(Traced(moment.run.traces[moment.epoch]))
+        else:
+            earlier = self._last[1] if self._last[0] == self._model_key() else ""
+            key = (self._model_key(), document.whole.key)
+            self._derived.want(key, TraceModel(self._subject(), earlier))
+
+    def _model_key(self) -> object:
+        moment = self.moment
+        run = moment and (moment.run.id, moment.epoch, moment.batch)
+        return self.spec, run, self._document.member
+
+    def _subject(self) -> Subject:
+        subject = Subject(self._document.whole, self.spec, member=self._document.member)
+        if (moment := self.moment) is None:
+            return subject
+        if moment.batch is None:
+            return replace(subject, checkpoint=moment.run.checkpoint(moment.epoch))
+        # The batch of an epoch met the weights that the epoch before had left.
+        checkpoint = moment.run.checkpoint(moment.epoch - 1)
+        return replace(subject, checkpoint=checkpoint, batch=(moment.epoch, moment.batch))
+
+    def _find_obstacle(self) -> str:
+        moment, graph = self.moment, self._document.whole
+        if not graph.num_nodes:
+            return "The graph has no nodes yet. Draw some in Explore."
+        if self.awaits_consent:
+            return AWAITS_CONSENT
+        if moment is None:
+            return ""
+        if not (moment.run.traces if moment.run.recorded else moment.run.frames):
+            return "This run holds nothing to step through."
+        if graph != moment.run.graph and (moment.run.recorded or moment.batch is not None):
+            return _EDITED_SINCE.format("recorded" if moment.run.recorded else "sampled")
+        if moment.run.recorded and self._document.member:
+            return "A recording holds traces of its first graph only. Open that one."
+        return ""
+
+    def _follow_work(self) -> None:
+        if self.pending:
+            self._patience.start()
+            self.changed.emit()
+        else:
+            self._show(self._derived.value)
+
+    def _show(self, traced: Traced | None) -> None:
+        self._patience.stop()
+        if traced is not None and not traced.trace.layers:
+            traced, self._obstacle = None, "The model called no layer that could be traced."
+        if traced is not self.traced:
+            self.traced, self.graph = traced, self._document.graph
+            self.reader = traced and TraceReader(traced.trace, self._fetch_soon.start)
+        if traced is not None:
+            self._last = self._model_key(), traced.key
+        self.changed.emit()
+
+    def _fetch(self) -> None:
+        reader, traced = self.reader, self.traced
+        if self._fetching or self.pending or reader is None or traced is None or not traced.key:
+            return
+        if wanted := reader.take_wanted():
+            self._fetching = True
+            supply = partial(self._supply, reader, wanted)
+            self._tasks.start(FetchRows(traced.key, wanted), supply, on_error=self._lose_rows)
+
+    def _supply(self, reader: TraceReader, wanted: Wanted, fetched: Fetched) -> None:
+        self._fetching = False
+        reader.supply(wanted, fetched)
+        self.rows_arrived.emit()
+        self._fetch()
+
+    def _lose_rows(self, error: Exception) -> None:
+        self._fetching = False
+        if not isinstance(error, TraceGoneError):
+            self.stop()
+        elif not self.pending:
+            self.retrace()

@@ -1,0 +1,160 @@
+"""The strip above the stage: chips for layers, rounds and phases, then the formula."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from PySide6.QtCore import QRectF, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
+
+from gnnviz.render.step.formula import Typeset, paint_formula, typeset
+from gnnviz.scene.step.formula import formula, formula_text
+from gnnviz.scene.step.timeline import Phase, Stop
+from gnnviz.scene.step.view import WORDS
+from gnnviz.state.derived import Derived
+from gnnviz.state.preferences import Preferences
+from gnnviz.state.stepper import Stepper
+from gnnviz.state.tasks import InThread, Tasks
+from gnnviz.ui.widgets.controls import Choice, Segmented, button
+from gnnviz.ui.widgets.layout import STRETCH, column, row
+from gnnviz.ui.widgets.style import LARGE, MEDIUM, SMALL
+from gnnviz.ui.widgets.text import plain_tooltip
+
+_FORMULA_HEIGHT = 58
+
+
+class Chips(QWidget):
+    """Side by side while their names are short, and a drop-down beyond that."""
+
+    chosen = Signal(object)
+
+    def __init__(self, name: str, most_letters: int) -> None:
+        super().__init__()
+        self._name, self._most_letters = name, most_letters
+        self._texts: Sequence[str] = ()
+        self.control: Segmented | Choice | None = None
+        self._layout = row()
+        self.setLayout(self._layout)
+
+    def show_options(self, texts: Sequence[str], current: int) -> None:
+        if texts != self._texts:
+            self._rebuild(texts)
+        if self.control is not None:
+            self.control.set_value(current)
+
+    def _rebuild(self, texts: Sequence[str]) -> None:
+        if self.control is not None:
+            self.control.hide()
+            self.control.deleteLater()
+        self._texts, self.control = texts, None
+        if not texts:
+            return
+        if sum(len(text) + 3 for text in texts) <= self._most_letters:
+            self.control = Segmented(enumerate(texts))
+        else:
+            self.control = Choice(enumerate(texts), tip=self._name)
+            self.control.setMinimumContentsLength(min(max(map(len, texts)), 14))
+        self.control.setAccessibleName(self._name)
+        self.control.chosen.connect(self.chosen)
+        self._layout.addWidget(self.control)
+
+
+class FormulaView(QWidget):
+    def __init__(self, stepper: Stepper, tasks: Tasks, preferences: Preferences) -> None:
+        super().__init__()
+        self._stepper, self._preferences = stepper, preferences
+        self.typeset: Derived[Typeset] = Derived(tasks)
+        self._fit()
+        preferences.theme_changed.connect(self._fit)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        stepper.view_changed.connect(self._refresh)
+        for signal in (self.typeset.changed, stepper.stop_changed):
+            signal.connect(self.update)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        shown = self.typeset.latest if self.typeset.pending else self.typeset.value
+        if shown is not None and self._stepper.view is not None:
+            with QPainter(self) as painter:
+                lit = self._stepper.instant.stop.phase
+                paint_formula(
+                    painter,
+                    QRectF(self.rect()),
+                    shown,
+                    lit,
+                    self._preferences.theme,
+                    self._preferences.magnification,
+                )
+
+    def _fit(self) -> None:
+        self.setFixedHeight(round(_FORMULA_HEIGHT * self._preferences.magnification))
+
+    def _refresh(self) -> None:
+        if (view := self._stepper.view) is not None:
+            parts = formula(view)
+            self.typeset.want(parts, InThread(lambda _: typeset(parts)))
+            self.setAccessibleName(formula_text(view))
+            self.setToolTip(plain_tooltip("Written from the operations that really ran."))
+
+
+class Header(QFrame):
+    def __init__(self, stepper: Stepper, tasks: Tasks, preferences: Preferences) -> None:
+        super().__init__()
+        self.setObjectName("modeHeader")
+        self._stepper = stepper
+        self.layers, self.rounds = Chips("Layer", 44), Chips("Round of this layer", 14)
+        self.heads, self.fields = Chips("Attention head", 0), Chips("Field of the messages", 0)
+        self.phases = Segmented(zip(Phase, WORDS["dgl"].phases, strict=True))
+        self.phases.setAccessibleName("Phase")
+        self.formula = FormulaView(stepper, tasks, preferences)
+        self.code = button("Code", tip="Show this round in DGL and in PyG", icon_name="code-tags")
+        self.code.setCheckable(True)
+        layout = column(
+            row(self.layers, self.rounds, STRETCH, self.phases),
+            row(self.formula, self.fields, self.heads, self.code),
+            spacing=SMALL,
+        )
+        layout.setContentsMargins(LARGE, MEDIUM, LARGE, SMALL)
+        self.setLayout(layout)
+        self.layers.chosen.connect(self._go_to_layer)
+        self.rounds.chosen.connect(self._go_to_round)
+        self.phases.chosen.connect(stepper.go_to_phase)
+        self.heads.chosen.connect(stepper.choose_head)
+        self.fields.chosen.connect(stepper.choose_field)
+        stepper.view_changed.connect(self._show_round)
+        stepper.stop_changed.connect(lambda: self.phases.set_value(stepper.instant.stop.phase))
+        self._show_round()
+
+    def _show_round(self) -> None:
+        stepper, view = self._stepper, self._stepper.round_view
+        layers = stepper.view.reader.trace.layers if stepper.view else ()
+        self.layers.show_options([layer.name for layer in layers], stepper.instant.stop.layer)
+        rounds = view.layer.rounds if view else ()
+        current = rounds.index(view.round) if view else 0
+        self.rounds.show_options(_numbered("Round", len(rounds)), current)
+        self.heads.show_options(_numbered("Head", view.heads if view else 0), stepper.head)
+        fields = [f'mailbox["{field.name}"]' for field in view.round.fields] if view else []
+        self.fields.show_options(fields if len(fields) > 1 else [], stepper.field)
+        self.phases.setEnabled(view is not None)
+        for phase, name in zip(Phase, view.words.phases if view else (), strict=False):
+            self.phases.buttons[phase].setText(name)
+
+    def _go_to_layer(self, number: int) -> None:
+        stops = self._stepper.timeline.stops if self._stepper.timeline else []
+        first = next(stop for stop in stops if stop.layer == number)
+        self._go_to(first)
+
+    def _go_to_round(self, number: int) -> None:
+        stop, view = self._stepper.instant.stop, self._stepper.round_view
+        if view is not None:
+            self._go_to(
+                replace(stop, round=view.reader.trace.rounds.index(view.layer.rounds[number]))
+            )
+
+    def _go_to(self, stop: Stop) -> None:
+        """The phase stays, so that rounds can be compared."""
+        phase = stop.phase if stop.round is None else self._stepper.instant.stop.phase
+        self._stepper.show_phase(replace(stop, phase=phase))
+
+
+def _numbered(word: str, count: int) -> list[str]:
+    return [f"{word} {number}" for number in range(1, count + 1)] if count > 1 else []

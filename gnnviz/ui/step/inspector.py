@@ -1,0 +1,62 @@
+"""The right-hand panel: whose arithmetic this is, and the arithmetic."""
+
+from PySide6.QtWidgets import QFrame
+
+from gnnviz.core.edits.edges import add_self_loops
+from gnnviz.core.wording import counted
+from gnnviz.scene.step.arithmetic import node_title
+from gnnviz.state.document import DocumentState
+from gnnviz.state.picture import Picture
+from gnnviz.state.stepper import Stepper
+from gnnviz.ui.step.arithmetic import ArithmeticView
+from gnnviz.ui.widgets.controls import button
+from gnnviz.ui.widgets.layout import STRETCH, column, row
+from gnnviz.ui.widgets.style import LARGE, SMALL
+from gnnviz.ui.widgets.text import ElidedLabel, Label
+
+_INVITATION = "Click a node, on the canvas or on a shelf, to see its numbers worked out in full."
+
+
+class Inspector(QFrame):
+    def __init__(self, stepper: Stepper, document: DocumentState, picture: Picture) -> None:
+        super().__init__()
+        self.setObjectName("sideStack")
+        self._stepper, self._document = stepper, document
+        self.title, self.hint = ElidedLabel(role="title"), Label(role="muted", wrap=True)
+        self.add_loops = button(
+            "Add self-loops", self._add_loops, tip="Let every node send to itself", role="link"
+        )
+        self.arithmetic = ArithmeticView(stepper, picture)
+        head = column(self.title, self.hint, row(self.add_loops, STRETCH), spacing=SMALL)
+        head.setContentsMargins(LARGE, LARGE, LARGE, 0)
+        layout = column(head, self.arithmetic, spacing=SMALL)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        stepper.view_changed.connect(self._refresh)
+        stepper.focus_changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        title, hint = self._texts()
+        self.title.setText(title)
+        self.hint.setText(hint)
+        self.hint.setVisible(bool(hint))
+        view, focus = self._stepper.round_view, self._stepper.focus
+        silent = view is not None and focus is not None and not view.wiring.degrees[focus]
+        self.add_loops.setVisible(silent and not self._document.why_not_editable())
+
+    def _texts(self) -> tuple[str, str]:
+        stepper = self._stepper
+        view, focus, node = stepper.round_view, stepper.focus, stepper.node
+        if view is not None and focus is not None:
+            wide = (
+                f"Numbers follow one of {counted(view.width, 'column')}. Click a cell for another."
+            )
+            return node_title(view, focus), wide if view.width > 4 else ""
+        if stepper.view is None or node is None:
+            return "Arithmetic", _INVITATION
+        title = f"Node {stepper.view.names[node]}"
+        return title, "It is not among this round's receivers." if view else ""
+
+    def _add_loops(self) -> None:
+        self._document.edit("Add self-loops", add_self_loops(self._document.whole))

@@ -1,0 +1,83 @@
+"""The round as a product of matrices, or a roundless layer's input and output."""
+
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QWidget
+
+from gnnviz.render.step.heat import column_at
+from gnnviz.render.step.product import paint_product, placed
+from gnnviz.scene.step.notation import number_text
+from gnnviz.scene.step.product import Matrix, Product, input_and_output, matrix_product
+from gnnviz.state.preferences import Preferences
+from gnnviz.state.stepper import Stepper
+from gnnviz.ui.step.scrolling import ScrollingPicture
+from gnnviz.ui.widgets.layout import column
+from gnnviz.ui.widgets.style import LARGE, MEDIUM
+from gnnviz.ui.widgets.text import Label
+
+
+class MatrixPicture(ScrollingPicture):
+    def __init__(self, stepper: Stepper, preferences: Preferences) -> None:
+        super().__init__("Matrices")
+        self._stepper, self._preferences = stepper, preferences
+        self.product = Product((), "")
+
+    def arrange(self) -> float:
+        return 0
+
+    def paint(self, painter: QPainter, top: float, bottom: float) -> None:
+        paint_product(painter, self.visible, self.product, self._preferences.theme)
+
+    def hover(self, point: QPointF | None) -> bool:
+        node = None if point is None else self._node_at(point)
+        self._stepper.selection.hover(node)
+        return node is not None
+
+    def click(self, point: QPointF) -> None:
+        if (node := self._node_at(point)) is not None:
+            self._stepper.selection.select([node])
+
+    def tip_at(self, point: QPointF) -> str:
+        if (found := self._cell_at(point)) is None:
+            return ""
+        matrix, row, place = found
+        row_name = matrix.row_names[row] if matrix.row_names else row
+        column_name = matrix.column_names[place] if matrix.column_names else place
+        value = number_text(matrix.values[row, place], 6)
+        return f"{matrix.title}[{row_name}, {column_name}] = {value}"
+
+    def _cell_at(self, point: QPointF) -> tuple[Matrix, int, int] | None:
+        for matrix, cells in placed(self.product, self.visible):
+            if cells.contains(point):
+                count = len(matrix.values)
+                row = min(int((point.y() - cells.top()) / cells.height() * count), count - 1)
+                return matrix, row, column_at(cells, point.x(), matrix.values[row])
+        return None
+
+    def _node_at(self, point: QPointF) -> int | None:
+        found, source = self._cell_at(point), self._stepper.source
+        if found is None or not len(found[0].nodes) or not source.is_current:
+            return None
+        node = int(found[0].nodes[found[1]])
+        return node if 0 <= node < source.graph.num_nodes else None
+
+
+class MatrixView(QWidget):
+    def __init__(self, stepper: Stepper, preferences: Preferences) -> None:
+        super().__init__()
+        self._stepper = stepper
+        self.caption = Label(role="muted", wrap=True)
+        self.caption.setContentsMargins(LARGE, MEDIUM, LARGE, 0)
+        self.picture = MatrixPicture(stepper, preferences)
+        layout = column(self.caption, self.picture, spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def refresh(self) -> None:
+        stepper = self._stepper
+        if stepper.round_view is not None:
+            self.picture.product = matrix_product(stepper.round_view, stepper.focus)
+        elif stepper.view is not None:
+            self.picture.product = input_and_output(stepper.view, stepper.node)
+        self.caption.setText(self.picture.product.caption)
+        self.picture.redraw()

@@ -1,0 +1,131 @@
+"""Step: a debugger for message passing."""
+
+from dataclasses import replace
+from functools import partial
+
+from gnnviz.core.presets import preset
+from gnnviz.render.figure import Figure
+from gnnviz.render.figures.mailbox import ask_for_rows, mailbox_figure
+from gnnviz.scene.graph_scene import GraphScene
+from gnnviz.scene.step.field import receptive_field, with_field
+from gnnviz.scene.step.overlay import RoundOverlay, with_extra_nodes
+from gnnviz.scene.step.timeline import Stride
+from gnnviz.state.navigation import Moment
+from gnnviz.state.session import Session
+from gnnviz.state.stepper import Stepper
+from gnnviz.state.trace_source import TraceSource
+from gnnviz.ui.canvas.graph_canvas import GraphCanvas
+from gnnviz.ui.mode import Mode
+from gnnviz.ui.step.header import Header
+from gnnviz.ui.step.inspector import Inspector
+from gnnviz.ui.step.settings import Settings
+from gnnviz.ui.step.stage import Stage
+from gnnviz.ui.widgets.commands import Command
+
+_STRIDE_KEYS: dict[Stride, str] = {"phase": "Shift", "round": "Ctrl", "layer": "Alt"}
+
+
+class StepMode(Mode):
+    stage_share = 0.55
+    header: Header
+    settings: Settings
+    inspector: Inspector
+    stage: Stage
+
+    def __init__(self, session: Session, canvas: GraphCanvas) -> None:
+        super().__init__(session, canvas)
+        self.source = TraceSource(session.document, session.tasks)
+        self.stepper = stepper = Stepper(self.source, session.selection)
+        self.playhead = stepper.playhead
+        self.header = Header(stepper, session.tasks, session.preferences)
+        self.settings = Settings(self.source, session.document, session.preferences)
+        self.inspector = Inspector(stepper, session.document, session.picture)
+        self.stage = Stage(stepper, session)
+        self._drawn: tuple[object, RoundOverlay | GraphScene] | None = None
+        self.commands = [
+            Command(
+                f"{'Next' if forward else 'Previous'} {stride}",
+                partial(stepper.jump, stride, forward=forward),
+                "Run",
+                group=30,
+                shortcut=f"{key}+{'Right' if forward else 'Left'}",
+                why_not=lambda: None if stepper.timeline else "There is no trace yet.",
+                mode="step",
+            )
+            for stride, key in _STRIDE_KEYS.items()
+            for forward in (True, False)
+        ]
+        self._connect()
+
+    def activate(self) -> None:
+        self.source.set_active(True)
+        self.settings.refresh()
+
+    def deactivate(self) -> None:
+        self.source.set_active(False)
+        self.stage.editor.commit()
+
+    def adapt(self, scene: GraphScene) -> GraphScene:
+        stepper = self.stepper
+        if stepper.view is None or not self.source.is_current:
+            return scene
+        # What does not move is made once, so that the canvas can keep what it drew from it.
+        key = (scene, stepper.view, stepper.node, stepper.focus, self.stage.tabs.value)
+        if self._drawn is None or self._drawn[0] != key:
+            self._drawn = key, self._overlay(scene)
+        drawn = self._drawn[1]
+        return drawn if isinstance(drawn, GraphScene) else drawn.at(stepper.instant)
+
+    def figures(self) -> list[Figure]:
+        stepper, view = self.stepper, self.stepper.round_view
+        if view is None or not self.source.is_current:
+            return []
+        frozen = replace(view, reader=view.reader.frozen())
+        return [mailbox_figure(self.session.picture.scene, frozen, stepper.focus, stepper.instant)]
+
+    def _connect(self) -> None:
+        stepper, session = self.stepper, self.session
+        for signal in (stepper.moved, stepper.focus_changed, self.stage.tab_changed):
+            signal.connect(self.scene_changed)
+        stepper.view_changed.connect(self._prepare_figure)
+        self.header.code.toggled.connect(self.stage.show_code)
+        self.stage.editor.train_requested.connect(self._train_functions)
+        session.navigation.explain_requested.connect(self._land)
+        session.document.opened.connect(stepper.start_at_mailboxes)
+
+    def _overlay(self, scene: GraphScene) -> RoundOverlay | GraphScene:
+        stepper = self.stepper
+        assert stepper.view is not None
+        trace = stepper.view.reader.trace
+        scene = with_extra_nodes(scene, trace)
+        if self.stage.tabs.value == "tree" and stepper.node is not None:
+            return with_field(scene, receptive_field(trace, stepper.node))
+        view = stepper.round_view
+        return scene if view is None else RoundOverlay(scene, view, stepper.focus)
+
+    def _prepare_figure(self) -> None:
+        if (view := self.stepper.round_view) and None in view.reader.trace.arrays:
+            ask_for_rows(view)
+
+    def _land(self, moment: Moment) -> None:
+        document = self.session.document
+        self.stepper.start_at_mailboxes(last=True)
+        self.source.choose_moment(moment)
+        self.source.changed.emit()
+        self.stage.show_tab("mailboxes")
+        if moment.node is None:
+            return
+        node = int(moment.run.graph.indices_in(document.whole)[moment.node])
+        if node >= 0 and (collection := document.whole.collection) is not None:
+            member = int(collection.member_of_node[node])
+            document.show_member(member)
+            node -= int(collection.offsets[member])
+        self.session.selection.select([node] if node >= 0 else [])
+
+    def _train_functions(self) -> None:
+        document, spec = self.session.document, self.source.spec
+        training = preset("custom", document.whole, spec.features).with_model(
+            functions=spec.functions, edge_weight=spec.edge_weight
+        )
+        document.update(train_spec=training)
+        self.session.navigation.go("train")

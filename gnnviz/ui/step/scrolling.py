@@ -1,0 +1,105 @@
+"""A tall picture of which only the part in view is painted."""
+
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip, QWidget
+
+from gnnviz.ui.widgets.style import TEXT_PIXELS
+from gnnviz.ui.widgets.text import plain_tooltip
+
+
+def magnification(widget: QWidget) -> float:
+    """Presentation mode enlarges the widgets' type, and painted type follows it."""
+    return max(widget.font().pixelSize() / TEXT_PIXELS, 1.0)
+
+
+class ScrollingPicture(QAbstractScrollArea):
+    """Subclasses work in the picture's own coordinates."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.viewport().setAutoFillBackground(False)
+        self.viewport().setMouseTracking(True)
+        self.verticalScrollBar().setSingleStep(24)
+
+    @property
+    def visible(self) -> QRectF:
+        """The part of the picture that is in view. Its width ignores the scroll bar's coming."""
+        bar, zoom = self.verticalScrollBar(), magnification(self)
+        width = self.width() - bar.sizeHint().width() // 2
+        return QRectF(0, bar.value(), width / zoom, self.viewport().height() / zoom)
+
+    def in_viewport(self, point: QPointF) -> QPoint:
+        return ((point - self.visible.topLeft()) * magnification(self)).toPoint()
+
+    def arrange(self) -> float:
+        """Lay the picture out again, and give its height."""
+        raise NotImplementedError
+
+    def paint(self, painter: QPainter, top: float, bottom: float) -> None:
+        raise NotImplementedError
+
+    def hover(self, point: QPointF | None) -> bool:
+        """Whether there is something to click there."""
+        raise NotImplementedError
+
+    def click(self, point: QPointF) -> None:
+        raise NotImplementedError
+
+    def tip_at(self, point: QPointF) -> str:
+        raise NotImplementedError
+
+    def rearrange(self) -> None:
+        page, bar = round(self.visible.height()), self.verticalScrollBar()
+        bar.setRange(0, max(round(self.arrange()) - page, 0))
+        bar.setPageStep(page)
+        self.redraw()
+
+    def redraw(self) -> None:
+        self.viewport().update()
+
+    def reveal(self, rect: QRectF) -> None:
+        """Scroll as little as will show it, or its top."""
+        least = round(rect.bottom() - self.visible.height())
+        self.verticalScrollBar().setValue(
+            min(max(round(self.visible.top()), least), round(rect.top()))
+        )
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.rearrange()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange and self.isVisible():
+            self.rearrange()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.scale(magnification(self), magnification(self))
+            painter.translate(-self.visible.topLeft())
+            self.paint(painter, self.visible.top(), self.visible.bottom())
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        clickable, shapes = self.hover(self._in_picture(event.position())), Qt.CursorShape
+        self.viewport().setCursor(shapes.PointingHandCursor if clickable else shapes.ArrowCursor)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.click(self._in_picture(event.position()))
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            tip = self.tip_at(self._in_picture(QPointF(event.pos())))
+            QToolTip.showText(event.globalPos(), plain_tooltip(tip), self)
+            return True
+        if event.type() == QEvent.Type.Leave:
+            self.hover(None)
+        return super().viewportEvent(event)
+
+    def _in_picture(self, point: QPointF) -> QPointF:
+        return point / magnification(self) + self.visible.topLeft()

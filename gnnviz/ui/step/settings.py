@@ -1,0 +1,196 @@
+"""The left-hand panel: which model to step through, and on what."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QLabel, QWidget
+
+from gnnviz.core.features import feature_names
+from gnnviz.core.graph import MASK_COLUMNS
+from gnnviz.core.model_file import pinned
+from gnnviz.core.presets import model_info
+from gnnviz.core.run import Run
+from gnnviz.core.specs import MADE_FEATURES, WEIGHTLESS_MODELS, ModelSpec, UserFunctions
+from gnnviz.core.step_models import is_weightless, step_preset, steppable_models
+from gnnviz.core.user_code import template
+from gnnviz.core.wording import listed
+from gnnviz.state.document import DocumentState
+from gnnviz.state.navigation import Moment
+from gnnviz.state.preferences import Preferences
+from gnnviz.state.trace_source import TraceSource
+from gnnviz.ui.widgets.controls import Choice
+from gnnviz.ui.widgets.layout import Section, SidePanel, form, framed
+from gnnviz.ui.widgets.own_model import OwnModelPicker, choose_model_file
+from gnnviz.ui.widgets.spec_form import NumberBox, SpecForm
+from gnnviz.ui.widgets.text import Label
+
+_FIELDS = ("hidden", "heads", "aggregator", "activation", "residual", "normalise_last", "readout")
+"""Those that change what one forward pass computes, besides its depth."""
+_WEIGHTLESS_SUMMARY = "No weights: each node takes the {} of what its neighbours send."
+_KEYS = "← →  one batch\nShift + ← →  one phase\nCtrl + ← →  one round\nAlt + ← →  one layer"
+
+
+class Settings(SidePanel):
+    def __init__(
+        self, source: TraceSource, document: DocumentState, preferences: Preferences
+    ) -> None:
+        self.own_model = OwnModelPicker(preferences)
+        self.model = Choice(tip="An untrained model, or a run's weights")
+        self.summary = Label(role="muted", wrap=True)
+        self.features = Choice(tip="What each node starts with")
+        self.edge_weight = Choice(tip="The edge column that scales messages")
+        self.depth = NumberBox(1, 64, whole=True)
+        self.depth.setToolTip("How many times messages are passed")
+        self.fields = SpecForm(ModelSpec(), _FIELDS)
+        self.epoch, self.batch = NumberBox(0, 0, whole=True), NumberBox(0, 0, whole=True)
+        self.epoch.setToolTip("The weights after this many epochs")
+        self.batch.setToolTip("One of this epoch's sampled batches, or the whole graph")
+        self.batch.setSpecialValueText("whole graph")
+        self._inputs = form(
+            ("Features", self.features), ("Edge weights", self.edge_weight), ("Rounds", self.depth)
+        )
+        self._moment = form(("Epoch", self.epoch), ("Batch", self.batch))
+        self._untrained: list[QWidget] = [self.own_model, framed(self._inputs), self.fields]
+        self._trained = framed(self._moment)
+        super().__init__(
+            Section("Model", self.model, self.summary, *self._untrained, self._trained),
+            Section("Keys", Label(_KEYS, "muted"), folded=True),
+        )
+        self._source, self._document, self._preferences = source, document, preferences
+        self._align_labels()
+        self.model.setAccessibleName("Model")
+        self._connect()
+
+    def _align_labels(self) -> None:
+        labels = [label for part in self._untrained[1:] for label in part.findChildren(QLabel)]
+        for label in labels:
+            label.setMinimumWidth(self.fontMetrics().horizontalAdvance("Edge weights"))
+
+    def _connect(self) -> None:
+        self.own_model.changed.connect(self._source.choose_spec)
+        self.model.chosen.connect(self._choose_model)
+        self.features.chosen.connect(lambda names: self._change(features=names))
+        self.edge_weight.chosen.connect(lambda name: self._change(edge_weight=name))
+        self.depth.valueChanged.connect(lambda count: self._change(layers=int(count)))
+        self.fields.edited.connect(self._source.choose_spec)
+        self.epoch.valueChanged.connect(self._choose_epoch)
+        self.batch.valueChanged.connect(self._choose_epoch)
+        self._source.changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        spec, moment = self._source.spec, self._source.moment
+        self.model.set_options(self._model_options())
+        self.model.set_value(("run", moment.run.id) if moment else ("model", spec.kind))
+        for part in self._untrained:
+            part.setVisible(moment is None)
+        self._trained.setVisible(moment is not None)
+        if moment is None:
+            self._show_spec(spec)
+        else:
+            self._show_moment(moment)
+
+    def _runs(self) -> dict[str, Run]:
+        moment, kinds = self._source.moment, steppable_models(self._document.whole)
+        runs = [*([moment.run] if moment else []), *self._document.document.runs]
+        return {
+            run.id: run
+            for run in runs
+            if run.traces or run.spec.model.kind in kinds or run.spec.model.runs_user_code
+            if run.traces or (run.frames and not run.recorded)
+        }
+
+    def _model_options(self) -> list[tuple[tuple[str, str], str]]:
+        kinds = [*steppable_models(self._document.whole), "custom"]
+        titles = {k: k.title() if k in WEIGHTLESS_MODELS else model_info(k).title for k in kinds}
+        if self._source.spec.is_foreign and self._source.moment is None:
+            titles[self._source.spec.kind] = "Your model"
+        runs = [(("run", run.id), f"Run: {run.name}") for run in self._runs().values()]
+        return [
+            *((("model", kind), title) for kind, title in titles.items()),
+            (("file", ""), "Your model from a file…"),
+            *runs,
+        ]
+
+    def _show_spec(self, spec: ModelSpec) -> None:
+        graph, weightless = self._document.whole, is_weightless(spec.kind)
+        if spec.kind in WEIGHTLESS_MODELS:
+            self.summary.setText(_WEIGHTLESS_SUMMARY.format(spec.kind))
+        else:
+            self.summary.setText(
+                model_info(spec.kind).summary
+                + " Untrained." * (not weightless and spec.weights_file is None)
+            )
+        columns = [name for name in graph.ndata if name not in MASK_COLUMNS]
+        choices = dict.fromkeys(
+            [(), *((name,) for name in (*columns, *MADE_FEATURES)), spec.features]
+        )
+        automatic = f"auto: {listed(feature_names(graph, ModelSpec()), most=2)}"
+        self.features.set_options((names, ", ".join(names) or automatic) for names in choices)
+        self.features.set_value(spec.features)
+        weights = [n for n, c in graph.edata.items() if c.width == 1 and not c.is_text]
+        names = dict.fromkeys([None, *weights, spec.edge_weight])
+        self.edge_weight.set_options((name, name or "none") for name in names)
+        self.edge_weight.set_value(spec.edge_weight)
+        self._inputs.setRowVisible(self.edge_weight, len(names) > 1 and not spec.is_foreign)
+        self._inputs.setRowVisible(self.depth, not spec.is_foreign)
+        self._inputs.labelForField(self.depth).setProperty(
+            "text", "Rounds" if weightless else "Layers"
+        )
+        _set_quietly(self.depth, spec.layers)
+        self.fields.set_spec(spec)
+        self.own_model.set_spec(spec)
+        readout = ("readout",) if graph.collection is not None else ()
+        self.fields.show_only(() if weightless else model_info(spec.kind).fields + readout)
+
+    def _show_moment(self, moment: Moment) -> None:
+        run = self._runs().get(moment.run.id, moment.run)
+        edited = " The graph has been edited since." * (run.graph != self._document.whole)
+        kind = "Recorded by your own loop." if run.recorded else "The run's own weights."
+        self.summary.setText(kind + edited)
+        sampled = run.spec.sampling.method != "none" and not run.recorded
+        self._moment.setRowVisible(self.batch, sampled)
+        _set_quietly(self.epoch, moment.epoch, max(run.last_epoch, moment.epoch))
+        batches = -(-len(run.split.train) // run.spec.batch_size)
+        _set_quietly(self.batch, 0 if moment.batch is None else moment.batch + 1, batches)
+
+    def _choose_model(self, choice: tuple[str, str]) -> None:
+        if choice[0] == "run":
+            run = self._runs()[choice[1]]
+            self._source.choose_moment(Moment(run, run.best_epoch))
+            return
+        old = self._document.document.step_spec or self._source.spec
+        kind = choose_model_file(self, self._preferences) if choice[0] == "file" else choice[1]
+        if kind is None:
+            self.refresh()
+            return
+        spec = step_preset(kind, self._document.whole, old.features)
+        spec = pinned(spec) if spec.is_foreign else spec
+        starter = UserFunctions(source=template("sum")) if spec.kind == "custom" else None
+        kept = {"edge_weight": old.edge_weight, "functions": old.functions or starter}
+        same_depth = is_weightless(old.kind) and is_weightless(spec.kind)
+        spec = spec.changed(layers=old.layers if same_depth else spec.layers, **kept)
+        self._source.choose_spec(old if old.kind == spec.kind else spec)
+
+    def _choose_epoch(self) -> None:
+        if (moment := self._source.moment) is None:
+            return
+        run, epoch = self._runs().get(moment.run.id, moment.run), int(self.epoch.value())
+        # Not every epoch is kept, so the arrows go on to the next that is.
+        kept = sorted(run.traces) if run.recorded else [frame.epoch for frame in run.frames]
+        if epoch == moment.epoch + 1:
+            epoch = next((later for later in kept if later >= epoch), moment.epoch)
+        elif epoch == moment.epoch - 1:
+            epoch = next((earlier for earlier in reversed(kept) if earlier <= epoch), moment.epoch)
+        batch = int(self.batch.value()) - 1 if self.batch.value() else None
+        self._source.choose_moment(replace(moment, run=run, epoch=epoch, batch=batch))
+        self.refresh()
+
+    def _change(self, **changes: object) -> None:
+        self._source.choose_spec(self._source.spec.changed(**changes))
+
+
+def _set_quietly(box: NumberBox, value: int, most: int | None = None) -> None:
+    box.blockSignals(True)
+    if most is not None:
+        box.setMaximum(most)
+    box.setValue(value)
+    box.blockSignals(False)

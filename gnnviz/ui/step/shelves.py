@@ -1,0 +1,153 @@
+"""The mailboxes: a shelf for each in-degree, a card for each node."""
+
+import numpy as np
+from PySide6.QtCore import QPoint, QPointF, QRectF
+from PySide6.QtGui import QPainter, QResizeEvent
+
+from gnnviz.core.arrays import Array
+from gnnviz.render.step.heat import column_at
+from gnnviz.render.step.shelves import ShelfPainter, strip_rect
+from gnnviz.scene.step.notation import number_text
+from gnnviz.scene.step.shelves import GAP, HEADER_HEIGHT, Card, Shelf, Shelves
+from gnnviz.scene.step.timeline import Phase
+from gnnviz.state.picture import Picture
+from gnnviz.state.stepper import Stepper
+from gnnviz.ui.step.scrolling import ScrollingPicture
+
+
+class ShelvesView(ScrollingPicture):
+    def __init__(self, stepper: Stepper, picture: Picture) -> None:
+        super().__init__("Mailboxes")
+        self._stepper, self._picture = stepper, picture
+        self.shelves: Shelves | None = None
+        self._numbers = False
+        self._opened: frozenset[int] = frozenset()
+        stepper.view_changed.connect(self._show_focus)
+        stepper.focus_changed.connect(self._show_focus)
+        stepper.stop_changed.connect(self._show_batch)
+        for signal in (
+            stepper.moved,
+            stepper.selection.hover_changed,
+            stepper.source.rows_arrived,
+            picture.changed,
+        ):
+            signal.connect(self.redraw)
+
+    def show_numbers(self, shown: bool) -> None:
+        self._numbers = shown
+        self._show_focus()
+
+    def strip_point(self, row: int, place: int) -> QPoint:
+        """Where a message of a receiver's card is in the viewport."""
+        assert self.shelves is not None
+        card = self.shelves.card_of(row)
+        assert card is not None
+        strip = strip_rect(self.shelves, card, self.shelves.strip_top(card, place))
+        return self.in_viewport(strip.center())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show_focus()
+
+    def arrange(self) -> float:
+        view, focus = self._stepper.round_view, self._stepper.focus
+        self.shelves = view and Shelves(
+            view, self.visible.width(), numbers=self._numbers, opened=self._opened, focus=focus
+        )
+        return self.shelves.height if self.shelves else 0
+
+    def paint(self, painter: QPainter, top: float, bottom: float) -> None:
+        if self.shelves is None:
+            return
+        stepper, scene = self._stepper, self._picture.scene
+        edge, node = stepper.selection.hovered_edge, stepper.selection.hovered_node
+        # An undirected edge on the canvas carries a message each way.
+        both_ways = not scene.directed and not self.underMouse()
+        edges = () if edge is None else (edge, edge[::-1])[: 1 + both_ways]
+        ShelfPainter(
+            self.shelves,
+            stepper.instant,
+            scene.theme,
+            scene.fills,
+            stepper.focus,
+            node,
+            edges,
+            True,
+        ).paint(painter, top, bottom)
+
+    def hover(self, point: QPointF | None) -> bool:
+        card = None if point is None else self._card_at(point)
+        if point is None or card is None:
+            self._stepper.hover_edge(None)
+            return point is not None and self._foldable_at(point) is not None
+        self._stepper.hover_edge(self._edge_at(card, point))
+        return True
+
+    def click(self, point: QPointF) -> None:
+        if card := self._card_at(point):
+            self._stepper.choose_row(card.row)
+        elif shelf := self._foldable_at(point):
+            self._opened ^= {shelf.bucket.degree}
+            self.rearrange()
+
+    def tip_at(self, point: QPointF) -> str:
+        if self.shelves is None:
+            return ""
+        shelves, view = self.shelves, self.shelves.view
+        if (card := self._card_at(point)) is None:
+            shelf = shelves.header_at(point.x(), point.y())
+            return (
+                f"{view.shelf_title(shelf.bucket)}\nShapes are (nodes, messages, width)."
+                if shelf
+                else ""
+            )
+        name, edge = view.receiver_name(card.row), self._edge_at(card, point)
+        if edge is not None:
+            sender = view.sender_name(int(view.wiring.edges.src[edge]))
+            values = view.mail(np.array([edge]))[0]
+            return f"{sender} → {name}, edge {edge}\n{self._cell_text(card, point, values)}"
+        results = (("reduced", view.round.reduced), ("updated", view.round.result))
+        for place, (word, tensor) in enumerate(results[: shelves.result_rows]):
+            if 0 <= point.y() - shelves.result_top(card, place) < shelves.strip_pitch:
+                values = view.vectors(tensor, [card.row])[0]
+                return f"{name}, {word}\n{self._cell_text(card, point, values)}"
+        return f"{name}\nClick for its arithmetic"
+
+    def _cell_text(self, card: Card, point: QPointF, values: Array) -> str:
+        assert self.shelves is not None
+        column = column_at(strip_rect(self.shelves, card, 0), point.x(), values)
+        return f"column {column}: {number_text(values[column], 6)}"
+
+    def _card_at(self, point: QPointF) -> Card | None:
+        return self.shelves and self.shelves.card_at(point.x(), point.y())
+
+    def _edge_at(self, card: Card, point: QPointF) -> int | None:
+        assert self.shelves is not None
+        place = int((point.y() - self.shelves.strip_top(card, 0)) // self.shelves.strip_pitch)
+        mailbox = self.shelves.view.wiring.mailbox(card.row)
+        return int(mailbox[place]) if 0 <= place < card.shelf.strips else None
+
+    def _foldable_at(self, point: QPointF) -> Shelf | None:
+        shelf = self.shelves and self.shelves.header_at(point.x(), point.y())
+        if shelf and (
+            len(shelf.rows) < len(shelf.bucket.rows) or shelf.bucket.degree in self._opened
+        ):
+            return shelf
+        return None
+
+    def _show_focus(self) -> None:
+        self.rearrange()
+        focus = self._stepper.focus
+        if self.shelves and focus is not None and (card := self.shelves.card_of(focus)):
+            height = card.shelf.card_height + HEADER_HEIGHT + GAP
+            self.reveal(QRectF(0, card.top - HEADER_HEIGHT, 1, height))
+
+    def _show_batch(self) -> None:
+        """Follows Reduce down the shelves, unless the user is watching one node."""
+        stop = self._stepper.instant.stop
+        if self.shelves is None or self._stepper.focus is not None:
+            return
+        if stop.phase == Phase.MESSAGE:
+            self.verticalScrollBar().setValue(0)
+        for shelf in self.shelves.shelves if stop.phase == Phase.REDUCE else ():
+            if shelf.batch == stop.batch:
+                self.reveal(QRectF(0, shelf.top, 1, shelf.bottom - shelf.top))

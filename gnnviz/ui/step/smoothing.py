@@ -1,0 +1,72 @@
+"""The chart of over-smoothing."""
+
+from PySide6.QtWidgets import QWidget
+
+from gnnviz.analysis.smoothing import Smoothing, measure_smoothing
+from gnnviz.jobs.tracing import MeasureSmoothing
+from gnnviz.scene.chart import Chart, Line
+from gnnviz.scene.step.timeline import Phase, Stop
+from gnnviz.state.derived import Derived
+from gnnviz.state.preferences import Preferences
+from gnnviz.state.stepper import Stepper
+from gnnviz.state.tasks import InThread, Tasks
+from gnnviz.ui.widgets.chart import ChartView
+from gnnviz.ui.widgets.layout import column
+from gnnviz.ui.widgets.style import LARGE
+from gnnviz.ui.widgets.text import Label
+
+_EXPLANATION = (
+    "How much neighbours differ: 1 if unrelated, 0 if alike. A mean smooths the plain values; "
+    "a GCN or a sum smooths them divided by √degree. Add rounds or layers to watch it fall."
+)
+
+
+class SmoothingView(QWidget):
+    def __init__(self, stepper: Stepper, tasks: Tasks, preferences: Preferences) -> None:
+        super().__init__()
+        self._stepper, self._preferences = stepper, preferences
+        self.energies: Derived[Smoothing] = Derived(tasks, "Measuring over-smoothing")
+        self.chart = ChartView("Over-smoothing")
+        self.caption = Label(_EXPLANATION, "muted", wrap=True)
+        layout = column(self.chart, self.caption, margin=LARGE)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.energies.changed.connect(self._draw)
+        self.chart.scrubbed.connect(self._go_to)
+
+    def refresh(self) -> None:
+        source = self._stepper.source
+        if (traced := source.traced) is None or source.pending:
+            return
+        if traced.key:
+            self.energies.want(traced.key, MeasureSmoothing(traced.key))
+        else:
+            trace, edges = traced.trace, source.graph.messages
+            self.energies.want(trace, InThread(lambda p: measure_smoothing(trace, edges, p)))
+        self._draw()
+
+    def _updates(self) -> list[Stop]:
+        timeline = self._stepper.timeline
+        return [stop for stop in timeline.stops if stop.phase == Phase.UPDATE] if timeline else []
+
+    def _draw(self) -> None:
+        energies, theme = self.energies.value, self._preferences.theme
+        self.caption.setText(self.energies.problem or _EXPLANATION)
+        if energies is None:
+            self.chart.set_chart(None)
+            return
+        now = self._stepper.instant.stop.within("round")
+        rounds = [stop.within("round") for stop in self._updates()]
+        lines = (
+            Line("plain", theme.categorical[0], energies.plain, dots=True),
+            Line("÷ √degree", theme.categorical[1], energies.by_degree, dots=True),
+        )
+        cursor = rounds.index(now) + 1 if now in rounds else None
+        title = "Dirichlet energy"
+        self.chart.set_chart(
+            Chart(theme, title, lines, scale="log", x_title="round", cursor=cursor)
+        )
+
+    def _go_to(self, x: float) -> None:
+        if updates := self._updates():
+            self._stepper.show_phase(updates[min(max(round(x) - 1, 0), len(updates) - 1)])

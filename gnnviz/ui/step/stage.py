@@ -1,0 +1,182 @@
+"""Beside the canvas: code on top, and the mailboxes or another view of the round below."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
+
+from gnnviz.render.step.heat import paint_scale
+from gnnviz.render.style import SMALL_TEXT, draw_text, qcolour
+from gnnviz.state.preferences import Preferences
+from gnnviz.state.session import Session
+from gnnviz.state.stepper import Stepper
+from gnnviz.ui.step.code import CodeView
+from gnnviz.ui.step.editor import FunctionEditor
+from gnnviz.ui.step.matrices import MatrixView
+from gnnviz.ui.step.shelves import ShelvesView
+from gnnviz.ui.step.smoothing import SmoothingView
+from gnnviz.ui.step.tree import TreeView
+from gnnviz.ui.widgets.code_text import code_font
+from gnnviz.ui.widgets.consent import ConsentDialog
+from gnnviz.ui.widgets.controls import Segmented, button, icon_button
+from gnnviz.ui.widgets.layout import STRETCH, column, framed, row
+from gnnviz.ui.widgets.style import HUGE, LARGE, MEDIUM, SMALL
+from gnnviz.ui.widgets.text import Label
+
+_TABS = (
+    ("mailboxes", "Mailboxes"),
+    ("matrix", "Matrix"),
+    ("tree", "Tree"),
+    ("smoothing", "Smoothing"),
+)
+_FOOTER_HEIGHT, _SCALE_WIDTH, _LARGEST_FOOTER = 26, 132, 1.35
+
+
+class Footer(QWidget):
+    """The shapes at this stop, and the legend of the colours."""
+
+    def __init__(self, stepper: Stepper, preferences: Preferences) -> None:
+        super().__init__()
+        self._stepper, self._preferences = stepper, preferences
+        self.setFixedHeight(_FOOTER_HEIGHT)
+        stepper.stop_changed.connect(self.update)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        view, theme = self._stepper.round_view, self._preferences.theme
+        if view is None:
+            return
+        zoom = min(self._preferences.magnification, _LARGEST_FOOTER)
+        rect = QRectF(LARGE, 0, self.width() / zoom - 2 * LARGE, self.height() / zoom)
+        with QPainter(self) as painter:
+            painter.fillRect(0, 0, self.width(), 1, qcolour(theme.border))
+            painter.scale(zoom, zoom)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            text = rect.adjusted(0, 0, -_SCALE_WIDTH - MEDIUM, 0)
+            draw_text(
+                painter, text, view.caption(self._stepper.instant.stop), theme.text, SMALL_TEXT
+            )
+            rect.setLeft(rect.right() - _SCALE_WIDTH)
+            paint_scale(painter, rect, theme, view.round.scale)
+
+
+class Placeholder(QWidget):
+    """Says why there is no trace, and offers the way on."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.text = Label(role="muted", wrap=True)
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._apply: Callable[[], object] | None = None
+        self.remedy = button("", lambda: self._apply and self._apply())
+        self.setLayout(
+            column(STRETCH, self.text, row(STRETCH, self.remedy, STRETCH), STRETCH, margin=HUGE)
+        )
+
+    def offer(self, text: str, remedy: str = "", apply: Callable[[], object] | None = None) -> None:
+        self.text.setText(text)
+        # Several lines are a traceback.
+        is_code = "\n" in text
+        self.text.setFont(code_font() if is_code else self.font())
+        self.text.setAlignment(
+            Qt.AlignmentFlag.AlignLeft if is_code else Qt.AlignmentFlag.AlignCenter
+        )
+        self.remedy.setText(remedy)
+        self.remedy.setVisible(bool(remedy))
+        self._apply = apply
+
+
+class Stage(QSplitter):
+    tab_changed = Signal()
+
+    def __init__(self, stepper: Stepper, session: Session) -> None:
+        super().__init__(Qt.Orientation.Vertical)
+        self._stepper, self._session, self._code_wanted = stepper, session, False
+        preferences = session.preferences
+        self.code, self.editor = (
+            CodeView(stepper, preferences),
+            FunctionEditor(stepper.source, preferences),
+        )
+        self.tabs = Segmented(_TABS)
+        self.tabs.setAccessibleName("View of the round")
+        self.shelves = ShelvesView(stepper, session.picture)
+        self.numbers = icon_button("numeric", "Widen the cards to show their numbers")
+        self.numbers.setCheckable(True)
+        self.matrices, self.tree = (
+            MatrixView(stepper, preferences),
+            TreeView(stepper, session.picture),
+        )
+        self.smoothing = SmoothingView(stepper, session.tasks, preferences)
+        self.placeholder = Placeholder()
+        self._mailboxes = framed(column(self.shelves, Footer(stepper, preferences), spacing=0))
+        self._pages = QStackedWidget()
+        for page in (self._mailboxes, self.matrices, self.tree, self.smoothing, self.placeholder):
+            self._pages.addWidget(page)
+        self._arrange()
+        self._connect()
+        self._refresh()
+
+    def show_code(self, shown: bool) -> None:
+        self._code_wanted = shown
+        self._refresh()
+
+    def show_tab(self, tab: str) -> None:
+        self.tabs.set_value(tab)
+        self._refresh()
+        self.tab_changed.emit()
+
+    def _arrange(self) -> None:
+        bar = row(self.tabs, STRETCH, self.numbers)
+        bar.setContentsMargins(LARGE, MEDIUM, LARGE, SMALL)
+        self.setHandleWidth(1)
+        self.setChildrenCollapsible(False)
+        for part in (self.editor, self.code, framed(column(bar, self._pages, spacing=0))):
+            self.addWidget(part)
+        self.setSizes([5000, 5000, 5000])
+
+    def _connect(self) -> None:
+        stepper, source = self._stepper, self._stepper.source
+        self.tabs.chosen.connect(self.show_tab)
+        self.numbers.toggled.connect(self.shelves.show_numbers)
+        for signal in (
+            source.changed,
+            source.rows_arrived,
+            stepper.view_changed,
+            stepper.focus_changed,
+            self._session.preferences.theme_changed,
+        ):
+            signal.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        self.code.setVisible(self._code_wanted)
+        self.editor.setVisible(self.editor.in_use and not self._code_wanted)
+        stepper, tab = self._stepper, self.tabs.value
+        shelves = self.shelves.shelves
+        self.numbers.setVisible(tab == "mailboxes" and shelves is not None and shelves.can_widen)
+        if stepper.view is None:
+            self._explain_absence()
+            self._pages.setCurrentWidget(self.placeholder)
+        elif tab == "mailboxes" and stepper.round_view is not None:
+            self._pages.setCurrentWidget(self._mailboxes)
+        else:
+            pages: dict[str, TreeView | SmoothingView] = {
+                "tree": self.tree,
+                "smoothing": self.smoothing,
+            }
+            page = pages.get(tab, self.matrices)
+            self._pages.setCurrentWidget(page)
+            page.refresh()
+
+    def _explain_absence(self) -> None:
+        source = self._stepper.source
+        if source.awaits_consent:
+            self.placeholder.offer(source.problem, "Review the code…", self._ask_consent)
+        elif source.problem:
+            self.placeholder.offer(source.problem)
+        elif source.pending:
+            self.placeholder.offer("Tracing…", "Stop", source.stop)
+        else:
+            self.placeholder.offer("Stopped.", "Trace again", source.retrace)
+
+    def _ask_consent(self) -> None:
+        ConsentDialog(self, self._session.document, self._session.preferences.theme).open()

@@ -1,0 +1,70 @@
+"""Python, highlighted in the theme's colours, with whole lines lit on request."""
+
+from collections.abc import Iterable
+
+from pygments.style import Style
+from pygments.token import Token
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFont, QFontDatabase, QKeyEvent, QTextCursor, QTextFormat
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
+from superqt.utils import CodeSyntaxHighlight
+
+from gnnviz.render.style import BODY_TEXT, Colour, qcolour
+from gnnviz.scene.theme import Theme
+
+_INDENT = "    "
+
+
+def code_font() -> QFont:
+    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    font.setStyleHint(QFont.StyleHint.Monospace)
+    font.setPixelSize(BODY_TEXT - 1)
+    return font
+
+
+class CodeText(QPlainTextEdit):
+    def __init__(self, name: str, theme: Theme) -> None:
+        super().__init__(accessibleName=name)
+        self.setFont(code_font())
+        self._highlighter = CodeSyntaxHighlight(self.document(), "python", _style(theme))
+
+    def set_theme(self, theme: Theme) -> None:
+        self._highlighter.setTheme(_style(theme))
+        self._highlighter.rehighlight()
+
+    def light_lines(self, numbers: Iterable[int], colour: Colour) -> None:
+        """Lines count from 0."""
+        selections = []
+        for number in numbers:
+            block = self.document().findBlockByNumber(number)
+            selection = QTextEdit.ExtraSelection()
+            selection.cursor = QTextCursor(block)  # type: ignore[attr-defined]
+            look = selection.format  # type: ignore[attr-defined]
+            look.setBackground(qcolour(colour))
+            look.setProperty(QTextFormat.Property.FullWidthSelection, True)
+            selections += [selection] * block.isValid()
+        self.setExtraSelections(selections)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        plain = not self.isReadOnly() and event.modifiers() == Qt.KeyboardModifier.NoModifier
+        if plain and event.key() == Qt.Key.Key_Tab:
+            self.insertPlainText(_INDENT)
+        elif plain and event.key() == Qt.Key.Key_Return:
+            cursor = self.textCursor()
+            line = cursor.block().text()[: cursor.positionInBlock()]
+            indent = line[: len(line) - len(line.lstrip())] + _INDENT * line.endswith(":")
+            self.insertPlainText(f"\n{indent}")
+        else:
+            super().keyPressEvent(event)
+
+
+def _style(theme: Theme) -> type[Style]:
+    colours = {
+        Token: theme.text,
+        Token.Comment: theme.muted,
+        Token.Keyword: theme.accent,
+        Token.Literal.String: theme.good,
+        Token.Literal.Number: theme.warning,
+        Token.Name.Function: f"bold {theme.text}",
+    }
+    return type("ThemeStyle", (Style,), {"styles": colours})
