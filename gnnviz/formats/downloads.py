@@ -24,12 +24,12 @@ _TIMEOUT_SECONDS = 20
 
 
 def dataset_named(source: str) -> str | None:
-    """Most TU names have a capital letter. The rest need `tu:`, so that a typo asks no server."""
-    for known in (*PLANETOID_NAMES, *POPULAR_TU_NAMES):
-        if source.lower() == known.lower():
-            return known
-    match = re.fullmatch(r"(tu:)?(\w[\w-]*)", source, re.ASCII)
-    return match[2] if match and (match[1] or source != source.lower()) else None
+    """Most TU names have a capital. The rest need `dataset:`, so that a typo asks no server."""
+    match = re.fullmatch(r"(dataset:)?(\w[\w-]*)", source, re.ASCII)
+    if match is None:
+        return None
+    known = {name.lower(): name for name in (*PLANETOID_NAMES, *POPULAR_TU_NAMES)}
+    return known.get(match[2].lower(), match[2] if match[1] or not source.islower() else None)
 
 
 def fetch(name: str, progress: Progress) -> Path:

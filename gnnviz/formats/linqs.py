@@ -15,7 +15,7 @@ def read(name: str, parts: Mapping[str, Entry], reading: Reading) -> Dataset:
     options = reading.options
     if not (options.source_column or options.target_column):
         options = replace(
-            options, header=bool(options.header), source_column="2", target_column="1"
+            options, header=bool(options.header), source_column="#2", target_column="#1"
         )
     dataset = reader.read(parts["cites"], replace(reading, options=options))
     if "content" in parts and options.nodes is None:

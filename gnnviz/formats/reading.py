@@ -1,9 +1,10 @@
 """What every reader is handed besides its file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 from gnnviz.core.arrays import Indices
 from gnnviz.core.errors import Cancelled, FileError, UserError
@@ -13,12 +14,26 @@ from gnnviz.formats.options import AmbiguousFile, ReadOptions
 
 
 @dataclass(frozen=True)
+class Glimpse:
+    """The first rows of a table as a reader has so far understood it, for a preview."""
+
+    headings: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    lines: tuple[int, ...]
+    roles: Mapping[str, int]
+    """Which column is the `source`, the `target` or the `id`."""
+    is_text: bool = True
+
+
+@dataclass(frozen=True)
 class Reading:
     options: ReadOptions = field(default_factory=ReadOptions)
     progress: Progress = SILENT
     warnings: list[str] = field(default_factory=list)
     row_lines: dict[Path, Indices] = field(default_factory=dict)
     """The line of each edge row, so that a later step can point at one."""
+    glimpses: dict[Literal["edges", "nodes"], Glimpse] = field(default_factory=dict)
+    sheets: list[str] = field(default_factory=list)
 
     def warn(self, path: Path, cause: str, line: int | None = None) -> None:
         self.warnings.append(str(FileError(path, cause, line)))

@@ -27,16 +27,14 @@ DglReader = Callable[[Entry, Reading], Dataset]
 
 
 def read_source(
-    source: str | Path,
-    options: ReadOptions | None = None,
-    progress: Progress = SILENT,
-    read_dgl: DglReader | None = None,
+    source: str | Path, options: ReadOptions | None = None, progress: Progress = SILENT
 ) -> Dataset:
-    """Read a file, a folder, an archive, an example or a named dataset.
+    """Read a file, a folder, an archive, an example or a named dataset."""
+    return read_with(source, Reading(options or ReadOptions(), progress))
 
-    Only DGL can read its own files, and only the engine may import it, so that reader is passed in.
-    """
-    reading = Reading(options or ReadOptions(), progress)
+
+def read_with(source: str | Path, reading: Reading, read_dgl: DglReader | None = None) -> Dataset:
+    """Only DGL reads its own files, and only the engine imports it, so that reader is passed in."""
     opener, path = _Opener(reading, read_dgl), Path(source).expanduser()
     with _file_errors(path):
         dataset = opener.path(path) if path.exists() and str(source) else opener.named(str(source))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,10 +10,12 @@ from typing import TYPE_CHECKING
 from gnnviz.core.arrays import Floats
 from gnnviz.core.dataset import Dataset
 from gnnviz.core.document import Document
+from gnnviz.core.errors import UserError
 from gnnviz.core.graph import Graph
 from gnnviz.core.progress import Progress
+from gnnviz.core.wording import counted, listed
 from gnnviz.formats.options import ReadOptions
-from gnnviz.formats.reading import Reading
+from gnnviz.formats.reading import Glimpse, Reading
 from gnnviz.jobs.request import Lane, Request
 
 if TYPE_CHECKING:
@@ -36,11 +39,11 @@ class OpenSource(Request[Opened]):
     lane = Lane.FILES
 
     def run(self, progress: Progress) -> Opened:
-        from gnnviz.formats.registry import finished, read_source
+        from gnnviz.formats.registry import finished, read_with
 
         path = Path(self.source).expanduser()
         if path.suffix.lower() != DOCUMENT_SUFFIX:
-            dataset = read_source(self.source, self.options, progress, _read_dgl)
+            dataset = read_with(self.source, Reading(self.options, progress), _read_dgl)
             return Opened(Document.of(dataset), dataset.warnings)
         from gnnviz.formats.document_file import load_document
 
@@ -74,6 +77,51 @@ class AttachNodes(Request[Dataset]):
         from gnnviz.formats.registry import finished
 
         return finished(Dataset("", self.graph), Reading(self.options, progress))
+
+
+@dataclass(frozen=True)
+class Preview:
+    glimpses: Mapping[str, Glimpse]
+    sheets: tuple[str, ...]
+    warnings: tuple[str, ...]
+    summary: str = ""
+    problem: str = ""
+    """Why the source cannot be read with these options."""
+
+
+@dataclass(frozen=True)
+class PreviewImport(Request[Preview]):
+    """Reads the whole source, so that the counts are exact. A graph stands for itself."""
+
+    source: str | Path | Graph
+    options: ReadOptions
+    lane = Lane.FILES
+
+    def run(self, progress: Progress) -> Preview:
+        from gnnviz.formats.registry import finished, read_with
+
+        reading, summary, problem = Reading(self.options, progress), "", ""
+        try:
+            if isinstance(self.source, Graph):
+                summary = _summary(finished(Dataset("", self.source), reading).graph)
+            else:
+                summary = _summary(read_with(self.source, reading, _read_dgl).graph)
+        except UserError as error:
+            problem = str(error)
+        glimpses = {str(kind): glimpse for kind, glimpse in reading.glimpses.items()}
+        return Preview(glimpses, tuple(reading.sheets), tuple(reading.warnings), summary, problem)
+
+
+def _summary(graph: Graph) -> str:
+    parts = [counted(graph.num_nodes, "node"), counted(graph.num_rows, "edge row")]
+    parts.append("directed" if graph.directed else "undirected")
+    roles = {
+        "edge data": graph.edata,
+        "label": [graph.label] if graph.label else [],
+        "features": graph.features,
+    }
+    parts += [f"{role}: {listed(list(names))}" for role, names in roles.items() if names]
+    return " · ".join(parts)
 
 
 @dataclass(frozen=True)

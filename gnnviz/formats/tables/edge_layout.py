@@ -34,9 +34,11 @@ def edge_layout(table: Table, reading: Reading) -> EdgeLayout:
         raise AmbiguousFile(table.path, f"{cause} Name the separator with --separator.", line)
     if table.header is None:
         table = _with_header(table, reading)
+    reading.glimpses["edges"] = table.glimpse()
     header.check_no_overflow(table)
     table = header.without_repeated_header(table, reading)
     source, target = _ends(table, reading)
+    reading.glimpses["edges"] = table.glimpse(source=source, target=target)
 
     def is_edge(row: Row) -> bool:
         return bool(row[source] and row[target]) and not _sums_its_column(table, row)
@@ -68,7 +70,9 @@ def table_start(table: Table, reading: Reading) -> int:
 
 
 def _names_chosen_columns(row: Row, reading: Reading) -> bool:
-    wanted = {name.casefold() for name in _chosen(reading) if name and not name.isdigit()}
+    wanted = {
+        name.casefold() for name in _chosen(reading) if name and not name.lstrip("#").isdigit()
+    }
     return bool(wanted) and wanted <= {cell.casefold() for cell in row}
 
 

@@ -31,9 +31,11 @@ def join_node_table(graph: Graph, table: Table, reading: Reading) -> Graph:
     names = pa.array(graph.names, pa.string())
     if table.header is None:
         table = _with_header(table, names, reading)
+    reading.glimpses["nodes"] = table.glimpse()
     header.check_no_overflow(table)
     table = header.without_repeated_header(table, reading)
     key = _id_column(table, names, reading)
+    reading.glimpses["nodes"] = table.glimpse(id=key)
     table = header.without_total(table, reading, lambda row: row[key] in graph.names)
     table = _without_repeats(_without_blank_ids(table, key, reading), key, reading)
     ids, nodes = _matched(table, key, names, reading)

@@ -27,8 +27,9 @@ _NODE_SHEETS = {"nodes", "node", "vertices", "elements", "nodelist"}
 
 def read(entry: Entry, reading: Reading) -> Dataset:
     tables = read_tables(entry, reading, reading.options.separator)
-    edges = edge_sheet(tables, reading)
-    dataset = read_edges(edges, reading)
+    reading.sheets.extend(table.sheet for table in tables if table.sheet is not None)
+    edges = _edge_sheet(tables, reading)
+    dataset = _read_edges(edges, reading)
     rest = [table for table in tables if table is not edges]
     nodes = [table for table in rest if _is_node_sheet(table)]
     if nodes and reading.options.nodes is None:
@@ -43,8 +44,9 @@ def read(entry: Entry, reading: Reading) -> Dataset:
     return replace(dataset, name=entry.stem)
 
 
-def read_edges(table: Table, reading: Reading) -> Dataset:
-    table = edge_rows(table, reading)
+def _read_edges(table: Table, reading: Reading) -> Dataset:
+    table = _edge_rows(table, reading)
+    reading.glimpses["edges"] = table.glimpse()
     options = reading.options
     told = options.source_column or options.target_column
     shape = options.shape or ("edges" if told else matrices.guess_shape(table, reading))
@@ -53,14 +55,14 @@ def read_edges(table: Table, reading: Reading) -> Dataset:
     return read_edge_list(edge_layout(table, reading), reading)
 
 
-def edge_rows(table: Table, reading: Reading) -> Table:
+def _edge_rows(table: Table, reading: Reading) -> Table:
     """The table from its header down."""
     if table.header or reading.options.shape == "adjacency-list" or table.path.suffix == ".adjlist":
         return table
     return header.realigned(header.without_titles(table, table_start(table, reading), reading))
 
 
-def edge_sheet(tables: list[Table], reading: Reading) -> Table:
+def _edge_sheet(tables: list[Table], reading: Reading) -> Table:
     wanted, sheets = reading.options.sheet, [str(table.sheet) for table in tables]
     if wanted is not None and tables[0].sheet is not None:
         for table in tables:

@@ -16,12 +16,14 @@ from gnnviz.core import limits
 from gnnviz.core.arrays import Indices, Mask
 from gnnviz.core.errors import UserError
 from gnnviz.core.wording import listed
+from gnnviz.formats.reading import Glimpse
 
 Cells = pa.ChunkedArray
 """One column. Text, with "" for an empty cell; only Parquet has other types."""
 
 NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 SAMPLE_ROWS = 500
+_GLIMPSE_SIZE = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +69,13 @@ class Table:
     def heading(self, column: int) -> str:
         return (self.header[column] if self.header else "") or f"column{column + 1}"
 
+    def glimpse(self, **roles: int) -> Glimpse:
+        shown = replace(self, columns=self.columns[:_GLIMPSE_SIZE])
+        rows = tuple(tuple(cell[:200] for cell in row) for row in shown.rows(0, _GLIMPSE_SIZE))
+        headings = tuple(map(self.heading, range(shown.width)))
+        lines = tuple(self.lines[: len(rows)].tolist())
+        return Glimpse(headings, rows, lines, roles, self.separator is not None)
+
     def sliced(self, start: int, stop: int | None = None) -> Table:
         columns = [cells[start:stop] for cells in self.columns]
         return replace(self, columns=columns, lines=self.lines[start:stop])
@@ -99,6 +108,8 @@ class Table:
     def column_named(self, wanted: str) -> int:
         headings = [self.heading(column) for column in range(self.width)]
         numbers = [str(column + 1) for column in range(self.width)]
+        if wanted[:1] == "#" and wanted[1:] in numbers:
+            return numbers.index(wanted[1:])
         for names in (headings, [name.casefold() for name in headings], numbers):
             for spelling in (wanted, wanted.casefold()):
                 if spelling in names:
