@@ -25,10 +25,11 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 @pytest.fixture(scope="session", autouse=True)
 def private_home():
-    """No test touches the user's own cache or settings."""
+    """No test touches the user's own cache or settings, nor the network."""
     with tempfile.TemporaryDirectory() as home, pytest.MonkeyPatch.context() as patch:
         for kind in ("CACHE", "CONFIG", "DATA", "STATE"):
             patch.setenv(f"XDG_{kind}_HOME", str(Path(home, kind.lower())))
+        patch.setenv("GNNVIZ_DATASET_MIRROR", "offline:")
         yield
 
 

@@ -12,24 +12,22 @@ from gnnviz.jobs.request import Lane, Request
 
 @dataclass(frozen=True)
 class Preload(Request[None]):
-    """Imports modules before they are needed."""
+    """Imports a module before it is needed."""
 
-    modules: tuple[str, ...]
+    module: str
 
     def run(self, progress: Progress) -> None:
-        for module in self.modules:
-            importlib.import_module(module)
+        importlib.import_module(self.module)
 
 
 class Pool:
     """Processes start on first use, or on `warm_up`."""
 
     def __init__(self) -> None:
-        engine = Preload(("gnnviz.engine.trainer",))
         self.workers = {
             Lane.FILES: Worker(),
-            Lane.TRAINING: Worker(engine),
-            Lane.INSPECTION: Worker(engine),
+            Lane.TRAINING: Worker(Preload("gnnviz.engine.trainer")),
+            Lane.INSPECTION: Worker(Preload("gnnviz.engine.stepping")),
         }
         self._threads = ThreadPoolExecutor(4, thread_name_prefix="gnnviz")
 

@@ -39,6 +39,11 @@ class Playhead(QObject):
     def moving(self) -> bool:
         return self._timer.isActive()
 
+    @property
+    def target(self) -> float:
+        """Where a glide will end, or else the position."""
+        return self.position if self._glide_target is None else self._glide_target
+
     def set_length(self, length: float, *, growing: bool = False) -> None:
         self.length, self.growing = float(length), growing
         self._move(self.position)
@@ -52,10 +57,10 @@ class Playhead(QObject):
         self.seek(0.0)
 
     def step(self) -> None:
-        self.glide_to(math.floor(self._heading_for() + 1e-6) + 1)
+        self.glide_to(math.floor(self.target + 1e-6) + 1)
 
     def back(self) -> None:
-        self.glide_to(math.ceil(self._heading_for() - 1e-6) - 1)
+        self.glide_to(math.ceil(self.target - 1e-6) - 1)
 
     def glide_to(self, stop: float) -> None:
         """Go to a stop, animating the last stretch so that the change can be followed."""
@@ -89,9 +94,6 @@ class Playhead(QObject):
             self.pause()
         else:
             self.play()
-
-    def _heading_for(self) -> float:
-        return self.position if self._glide_target is None else self._glide_target
 
     def _run(self) -> None:
         self._clock.start()

@@ -3,6 +3,7 @@
 from gnnviz.jobs.pool import Pool
 from gnnviz.state.document import DocumentState
 from gnnviz.state.layouts import Layouts
+from gnnviz.state.model_watch import ModelWatch
 from gnnviz.state.navigation import Navigation
 from gnnviz.state.notices import Notices
 from gnnviz.state.picture import Picture
@@ -21,8 +22,9 @@ class Session:
         self.document = DocumentState(self.selection)
         self.notices = Notices()
         self.document.opened.connect(self.notices.clear_all)
-        self.tasks = Tasks(pool, self.notices)
+        self.tasks = Tasks(pool, self.notices, lambda: self.document.code_trusted)
         self.navigation = Navigation()
         self.picture = Picture(self.document, preferences)
         self.runs = Runs(self.document)
+        self.model_watch = ModelWatch(self.document)
         self.layouts = Layouts(self.document, self.tasks)

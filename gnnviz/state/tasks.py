@@ -6,8 +6,9 @@ from typing import Any, ClassVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from gnnviz.core.errors import Cancelled
+from gnnviz.core.errors import Cancelled, UserError
 from gnnviz.core.progress import Progress
+from gnnviz.core.user_code import AWAITS_CONSENT, code_in
 from gnnviz.jobs.job import Job
 from gnnviz.jobs.pool import Pool
 from gnnviz.jobs.protocol import Cancel, Command, Failed, Published, Reply, Reported, Succeeded
@@ -58,9 +59,12 @@ class Tasks(QObject):
     """A task started, ended or reported progress."""
     _replied = Signal(object, object)
 
-    def __init__(self, pool: Pool, notices: Notices) -> None:
+    def __init__(
+        self, pool: Pool, notices: Notices, code_trusted: Callable[[], bool] = lambda: True
+    ) -> None:
         super().__init__()
         self.pool, self._notices = pool, notices
+        self._code_trusted = code_trusted
         self._running: dict[object, Task] = {}
         self._closed = False
         self._replied.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
@@ -88,7 +92,10 @@ class Tasks(QObject):
             task.running = False
             return task
         self._running[ticket] = task
-        self.pool.submit(job)
+        if not self._code_trusted() and code_in(request):
+            job.listener(Failed(UserError(AWAITS_CONSENT)))
+        else:
+            self.pool.submit(job)
         self.changed.emit()
         return task
 

@@ -19,7 +19,9 @@ from gnnviz.state.session import Session
 from gnnviz.ui import shell_commands
 from gnnviz.ui.canvas.graph_canvas import GraphCanvas
 from gnnviz.ui.files.autosave import Autosave
+from gnnviz.ui.files.recordings import Recordings
 from gnnviz.ui.files.saving import Saver
+from gnnviz.ui.files.script_export import ScriptExport
 from gnnviz.ui.help import help_commands
 from gnnviz.ui.menus import Menus
 from gnnviz.ui.mode import Mode
@@ -45,6 +47,7 @@ class App(QObject):
         self.notices = NoticeStack(self.window.centre, session.notices, session.navigation)
         self.saver = Saver(session, self.window)
         self.autosave = Autosave(session, self.window)
+        self.recordings = Recordings(session, self.window)
         self.presentation = Presentation(self.window, preferences, session.notices)
         self._modes: dict[ModeName, Mode] = {}
         self._shown: Mode | None = None
@@ -60,6 +63,7 @@ class App(QObject):
             mode_class = getattr(import_module(f"gnnviz.ui.{name}.mode"), f"{name.title()}Mode")
             mode = self._modes[name] = mode_class(self.session, self.canvas)
             mode.scene_changed.connect(self._draw)
+            mode.commands_changed.connect(self.menus.refresh)
             self.menus.add(mode.commands)
         return self._modes[name]
 
@@ -86,6 +90,14 @@ class App(QObject):
         if playhead := self._playhead():
             playhead.toggle()
 
+    def export(self) -> None:
+        from gnnviz.ui.export.dialog import ExportDialog
+
+        figures = [*self.mode(self.session.navigation.mode).figures(), self.canvas.figure()]
+        dialog = ExportDialog(figures, self.session, self.window)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
     def close(self) -> None:
         self._leave_mode()
         self.session.tasks.close()
@@ -102,8 +114,18 @@ class App(QObject):
                 *shell_commands.theme_commands(session.preferences),
                 *shell_commands.transport_commands(self._playhead, self.play),
                 *self.saver.commands,
+                *self.recordings.commands,
+                *ScriptExport(session, self.window).commands,
                 *self.presentation.commands,
                 *help_commands(self.window, session.preferences.folder),
+                Command(
+                    "Picture or animation…",
+                    self.export,
+                    "File/Export",
+                    40,
+                    "Ctrl+E",
+                    why_not=self._why_no_export,
+                ),
                 Command("Quit", self.window.close, "File", 90, "Ctrl+Q"),
                 Command("Select nothing", self._escape, "Edit", 40, "Esc"),
                 Command("Fit the graph", self.canvas.fit, "View", 20, "Ctrl+0"),
@@ -127,6 +149,9 @@ class App(QObject):
         self.canvas.nodes_dragged.connect(document.preview_positions)
         self.canvas.nodes_dropped.connect(self._drop_nodes)
         self.window.closed.connect(self.close)
+
+    def _why_no_export(self) -> str | None:
+        return None if self.session.document.graph.num_nodes else "There is nothing to draw yet."
 
     def _playhead(self) -> Playhead | None:
         return None if self._shown is None else self._shown.playhead

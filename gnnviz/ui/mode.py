@@ -19,6 +19,9 @@ class Mode(QObject):
     scene_changed = Signal()
     """`adapt` would now give another picture."""
 
+    commands_changed = Signal()
+    """One of its commands may have become possible, or impossible."""
+
     settings: QWidget
     """On the left."""
     inspector: QWidget
