@@ -35,6 +35,7 @@ def applicable_settings(spec: TrainSpec, graph: Graph) -> dict[str, set[str]]:
             "negatives",
             *({"walk_length", "window"} if kind == "deepwalk" else ()),
         }
+        fields["model"] |= {"features"} if kind == "graph2vec" else set()
         return fields
     fields[""] |= {"optimiser", "weight_decay"}
     fields["model"] |= {"features", "scaling"}

@@ -93,7 +93,7 @@ MODELS: dict[str, ModelInfo] = {
     "graph2vec": ModelInfo(
         "graph2vec",
         "Needs no labels: graphs that share rooted subtrees get similar vectors.",
-        for_graphs={"layers": 2, "hidden": 64, "epochs": 100, "learning_rate": 0.025},
+        for_graphs={"layers": 3, "hidden": 64, "epochs": 100, "learning_rate": 0.025},
         fields=("layers", "hidden"),
     ),
 }

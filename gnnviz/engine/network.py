@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -107,7 +107,6 @@ def build_network(
     *,
     outputs: int | None = None,
     fitted_rows: Indices | None = None,
-    builder: Callable[[ModelSpec, int, int], Model] | None = None,
 ) -> Network:
     """An untrained network. By default it has an output for each of the graph's classes."""
     if not graph.num_nodes:
@@ -119,7 +118,7 @@ def build_network(
         learnable = encoder.initial_learnable()
         if learnable is not None:
             learnable = nn.Parameter(learnable)
-        build = builder or (build_model if graph.collection is None else build_graph_classifier)
+        build = build_model if graph.collection is None else build_graph_classifier
         model = build(spec, encoder.width, outputs or _class_count(graph))
         network = Network(graph, spec, model.eval(), encoder, learnable)
         if spec.is_foreign:

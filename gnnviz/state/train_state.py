@@ -3,6 +3,7 @@
 from gnnviz.scene.theme import Theme
 from gnnviz.state.embedding import Embedding
 from gnnviz.state.items import Items
+from gnnviz.state.member_focus import MemberFocus
 from gnnviz.state.questions import Newcomers, WhatIf
 from gnnviz.state.session import Session
 from gnnviz.state.training import Training
@@ -13,11 +14,13 @@ class TrainState:
         self.document = document = session.document
         self.runs = runs = session.runs
         self.tasks, self.preferences = session.tasks, session.preferences
+        self.selection, self.notices = session.selection, session.notices
         self.training = Training(document, runs, self.tasks, session.notices)
         self.embedding = Embedding(runs, self.tasks, self.preferences)
         self.items = Items(document, runs, session.selection)
         self.newcomers = Newcomers(runs, self.items, self.training, self.tasks)
         self.what_if = WhatIf(document, runs, self.items, self.tasks)
+        self.member = MemberFocus(document, runs, self.items, self.training, self.tasks)
 
     @property
     def theme(self) -> Theme:

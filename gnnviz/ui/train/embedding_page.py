@@ -17,7 +17,9 @@ from gnnviz.scene.playback import MOST_TRAILS, Playback
 from gnnviz.scene.questions import with_newcomers
 from gnnviz.state.train_state import TrainState
 from gnnviz.ui.canvas.graph_canvas import GraphCanvas
+from gnnviz.ui.train.keep_embedding import KeepEmbedding
 from gnnviz.ui.train.live import Page
+from gnnviz.ui.train.member_hover import MemberHover
 from gnnviz.ui.widgets.controls import Choice, Segmented, button
 from gnnviz.ui.widgets.layout import STRETCH, column, framed, row
 from gnnviz.ui.widgets.properties import configured
@@ -39,6 +41,7 @@ class EmbeddingPage(Page):
         self._state = state
         self.canvas = configured(GraphCanvas(state.items), accessibleName="Embedding")
         self.canvas.describe_node = self._describe
+        self.hover, self.keep = MemberHover(state, self.canvas), KeepEmbedding(state)
         self.layer = Choice(tip="The layer whose output is drawn")
         self.layer.setMinimumContentsLength(7)
         self.method = Segmented([("pca", "PCA"), ("tsne", "t-SNE")])
@@ -102,7 +105,9 @@ class EmbeddingPage(Page):
             action.toggled.connect(partial(self._set_option, name))
         show = configured(button("Show", tip="Trails, edges and decision regions"), opensMenu=True)
         show.setMenu(menu)
-        top = column(row(self.layer, self.method, STRETCH, show), self.caption, spacing=SMALL)
+        top = column(
+            row(self.layer, self.method, STRETCH, show), self.caption, self.keep, spacing=SMALL
+        )
         top.setContentsMargins(LARGE, MEDIUM, LARGE, 0)
         self.morph.setToolTip("Slide between the graph's layout and the embedding")
         ends = Label("Graph", "muted"), Label("Embedding", "muted")
@@ -185,7 +190,7 @@ class EmbeddingPage(Page):
         )
         if run is None or frame is None or item >= len(run.labels):
             return "" if labels is None else str(labels[item])
-        return describe_item(run, frame, item)
+        return "" if self.hover.isVisible() else describe_item(run, frame, item)
 
 
 def describe_item(run: Run, frame: Frame, item: int) -> str:

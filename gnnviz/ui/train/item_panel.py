@@ -15,6 +15,7 @@ from gnnviz.state.derived import Derived
 from gnnviz.state.navigation import Moment
 from gnnviz.state.tasks import InThread
 from gnnviz.state.train_state import TrainState
+from gnnviz.ui.train.drivers_panel import DriversPanel
 from gnnviz.ui.train.influence_panel import InfluencePanel
 from gnnviz.ui.train.live import LiveWidget
 from gnnviz.ui.train.ranked_list import Entry, RankedList
@@ -58,10 +59,10 @@ class ItemPanel(LiveWidget):
         }
         self._over_time = Section("Probabilities over time", self.chart)
         self._sections = {title: Section(title, shown) for title, shown in self.lists.items()}
-        self.influence = InfluencePanel(state)
+        self.influence, self.drivers = InfluencePanel(state), DriversPanel(state)
         neighbours, *others = self._sections.values()
         self._details = framed(
-            column(neighbours, self._over_time, self.influence, *others, spacing=HUGE)
+            column(neighbours, self.drivers, self._over_time, self.influence, *others, spacing=HUGE)
         )
         names = column(self.title, self.subtitle, spacing=2)
         top = column(
@@ -149,7 +150,9 @@ class ItemPanel(LiveWidget):
             self.chart.set_chart(
                 Chart(theme, lines=lines, scale="percent", x_range=span, cursor=found.frame.epoch)
             )
-        self.step.setVisible(run.graph.collection is None)
+        self.step.setText(f"Explain this {item_noun(run)} at this epoch")
+        self.step.show()
+        self.drivers.setVisible(run.graph.collection is not None)
         why_not = None if run.traces else self._state.training.why_not_question(run)
         offer(self.step, why_not, "Open its mailboxes in Step, with this epoch's weights")
         for title, entries in zip(self.lists, self._entries(found), strict=True):
@@ -210,4 +213,5 @@ class ItemPanel(LiveWidget):
 
     def _explain(self) -> None:
         if (found := self._found()) is not None:
-            self.explain.emit(Moment(found.run, found.frame.epoch, found.item))
+            node = found.item if found.run.graph.collection is None else None
+            self.explain.emit(Moment(found.run, found.frame.epoch, node))

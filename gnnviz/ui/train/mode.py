@@ -25,6 +25,7 @@ from gnnviz.ui.train.sampling_page import SamplingPage
 from gnnviz.ui.train.scrubber import Scrubber
 from gnnviz.ui.train.settings import Settings
 from gnnviz.ui.train.table_page import TablePage
+from gnnviz.ui.train.tour_pages import RelabellingPage, WalksPage
 from gnnviz.ui.widgets.commands import Command
 
 
@@ -39,7 +40,10 @@ class TrainMode(Mode):
         self.state = state = TrainState(session)
         self.embedding, self.table = EmbeddingPage(state), TablePage(state)
         self.sampling, self.compare = SamplingPage(state, session.picture), ComparePage(state)
-        self.pages: list[Page] = [self.embedding, self.table, self.sampling, self.compare]
+        self.walks = WalksPage(state, session.picture)
+        self.relabelling = RelabellingPage(state, session.picture)
+        self.pages: list[Page] = [self.walks, self.relabelling, self.embedding]
+        self.pages += [self.table, self.sampling, self.compare]
         self.page: Page = self.embedding
         self.settings, self.inspector = Settings(state, session.selection), Inspector(state)
         self.header, self.stage = Header(state, self.pages), QStackedWidget()
@@ -119,6 +123,8 @@ class TrainMode(Mode):
         state.runs.playhead.changed.connect(self._pause_if_hidden)
         state.training.changed.connect(self.commands_changed)
         self.header.pages.chosen.connect(self.show_page)
+        self.settings.model.chosen.connect(self._introduce)
+        state.runs.switched.connect(self._leave_tour)
         self.settings.experiments.started.connect(lambda: self.show_page(self.compare))
         for source in (self.inspector, self.sampling):
             source.explain.connect(self.session.navigation.explain)
@@ -134,12 +140,15 @@ class TrainMode(Mode):
             state.embedding.changed,
             state.what_if.changed,
             state.newcomers.changed,
+            state.member.changed,
             self.settings.preview.changed,
         ):
             signal.connect(self._redraw)
 
     def _in_run_colours(self, scene: GraphScene) -> GraphScene:
         state, playback = self.state, self.state.embedding.playback
+        if (drivers := state.member.drivers) is not None:
+            return drivers.on(scene)
         if playback is None:
             return self._with_planned_labels(scene)
         if not state.shows_graph:
@@ -186,7 +195,18 @@ class TrainMode(Mode):
     def _follow_frame(self) -> None:
         if self.active:
             self.state.newcomers.update()
+            self.state.member.update()
             self._redraw()
+
+    def _introduce(self, kind: str) -> None:
+        """A model that learns without labels first shows what it learns from."""
+        for tour in (self.walks, self.relabelling):
+            if tour.kind == kind:
+                self.show_page(tour)
+
+    def _leave_tour(self) -> None:
+        if self.page in (self.walks, self.relabelling):
+            self.show_page(self.embedding)
 
     def _offer_pages(self) -> None:
         for page, tab in self.header.pages.buttons.items():

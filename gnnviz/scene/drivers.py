@@ -1,0 +1,41 @@
+"""Which of a graph's nodes speak for its predicted class, and which against."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gnnviz.core.arrays import Floats
+from gnnviz.core.run import Run
+from gnnviz.scene.graph_scene import ColourBar, GraphScene, Legend
+from gnnviz.scene.theme import Colours, Theme, rgba
+
+
+@dataclass(frozen=True, eq=False)
+class Drivers:
+    class_name: str
+    pushes: Floats
+    """How much each node adds to that class's logit, beyond what it adds to the mean logit."""
+
+    @classmethod
+    def of(cls, run: Run, epoch: int, member: int, contributions: Floats) -> "Drivers":
+        predicted = int(run.frame_at(epoch).embeddings[-1][member].argmax())
+        pushes = contributions[:, predicted] - contributions.mean(axis=1)
+        return cls(str(run.class_names[predicted]), pushes)
+
+    @property
+    def strongest(self) -> float:
+        return float(np.abs(self.pushes).max(initial=0)) or 1.0
+
+    def colours(self, theme: Theme) -> Colours:
+        return theme.signed_colours(self.pushes, self.strongest)
+
+    def on(self, scene: GraphScene) -> GraphScene:
+        theme = scene.theme
+        bar = ColourBar(theme.diverging, f"−{self.strongest:.2g}", f"+{self.strongest:.2g}")
+        return replace(
+            scene,
+            fills=self.colours(theme),
+            # A node that pushes neither way is as pale as the canvas, so each gets an outline.
+            rings=np.tile(rgba(theme.border), (len(self.pushes), 1)),
+            legends=(Legend(f"Push towards class {self.class_name}", bar=bar),),
+        )

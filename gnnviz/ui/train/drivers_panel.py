@@ -1,0 +1,43 @@
+"""The nodes that drove a graph's prediction most."""
+
+import numpy as np
+
+from gnnviz.scene.theme import hex_colour
+from gnnviz.state.train_state import TrainState
+from gnnviz.ui.train.live import LiveWidget
+from gnnviz.ui.train.ranked_list import Entry, RankedList
+from gnnviz.ui.widgets.layout import Section, column
+from gnnviz.ui.widgets.text import Label
+
+_LISTED = 5
+
+
+class DriversPanel(LiveWidget):
+    def __init__(self, state: TrainState) -> None:
+        super().__init__(state.member.changed, state.preferences.theme_changed)
+        self._state = state
+        self.note, self.nodes = Label(role="muted", wrap=True), RankedList("Nodes")
+        self.setLayout(column(Section("Nodes that drove it most", self.note, self.nodes)))
+        self.nodes.chosen.connect(lambda node: state.selection.select([node]))
+        self.nodes.hovered.connect(state.selection.hover)
+
+    def refresh(self) -> None:
+        state, drivers = self._state, self._state.member.drivers
+        if drivers is None:
+            why_not = state.training.why_not_question(state.member.run)
+            self.note.setText(why_not or state.member.contributions.problem or "Measuring…")
+            self.nodes.show_entries([], state.theme)
+            return
+        names, colours = state.document.graph.names, drivers.colours(state.theme)
+        entries = [
+            Entry(
+                f"Node {names[node]}",
+                f"{drivers.pushes[node]:+.2g}".replace("-", "−"),
+                hex_colour(colours[node]),
+                abs(drivers.pushes[node]) / drivers.strongest,
+                node,
+            )
+            for node in np.argsort(-np.abs(drivers.pushes))[:_LISTED].tolist()
+        ]
+        self.note.setText(f"What each adds to the lead of class {drivers.class_name}.")
+        self.nodes.show_entries(entries, state.theme)
