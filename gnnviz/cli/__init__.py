@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from gnnviz.core.display_advice import MISSING_LIBRARIES
 from gnnviz.core.errors import UserError
+from gnnviz.core.process import prefer_huge_pages
 
 _COMMANDS = {
     "info": "Summarise a graph and check it for problems.",
@@ -13,10 +14,12 @@ _COMMANDS = {
     "step": "Trace one forward pass, mailbox by mailbox.",
     "train": "Train a model and report its accuracy.",
     "export": "Draw a picture or an animation.",
+    "script": "Write a standalone DGL or PyG training program.",
 }
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    prefer_huge_pages()
     try:
         _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except UserError as error:

@@ -146,6 +146,11 @@ class Graph:
                 vars(changed)[cached] = vars(self)[cached]
         return changed
 
+    def warmed(self) -> Graph:
+        """Itself, with what every view reads computed: call it off the window's thread."""
+        _ = self.key, self.messages.in_degrees, self.messages.out_degrees
+        return self
+
     def index_of(self, name: str) -> int:
         matches = np.flatnonzero(self.names == name)
         if not len(matches):

@@ -25,7 +25,7 @@ def karate() -> Dataset:
         edata={"weight": Column(weights)},
         label="club",
     )
-    # Its Kamada-Kawai layout is stored, so that the first launch draws at once.
+    # Its layout is stored, so that the first launch draws at once.
     positions = json.loads(resource_path("examples", "karate-positions.json").read_bytes())
     return Dataset("Karate club", graph, np.array(positions))
 

@@ -9,6 +9,7 @@ from typing import IO
 
 from gnnviz.core.errors import Cancelled, UserError
 from gnnviz.core.graph import Graph
+from gnnviz.core.process import prefer_huge_pages
 from gnnviz.jobs.job import Job
 from gnnviz.jobs.protocol import (
     Failed,
@@ -74,6 +75,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    prefer_huge_pages()
     if hasattr(os, "nice"):
         os.nice(3)  # With few cores, the window's frames come first.
     Server(requests, replies).serve()

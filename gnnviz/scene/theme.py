@@ -50,7 +50,9 @@ class Theme:
     message: str
     good: str
     warning: str
+    warning_soft: str
     error: str
+    error_soft: str
     categorical: tuple[str, ...]
     sequential: tuple[str, ...]
     diverging: tuple[str, ...]

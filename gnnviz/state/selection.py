@@ -55,10 +55,12 @@ class Selection(QObject):
         self.hover()
         if old.structure_key == new.structure_key or not len(self.nodes) + len(self.rows):
             return
-        moved = old.indices_in(new)
-        kept = moved[self.nodes]
-        focus = -1 if self.focus is None else int(moved[self.focus])
-        self.select(kept[kept >= 0], focus=focus if focus >= 0 else None)
+        names = set(old.names[self.nodes].tolist())
+        kept = np.flatnonzero(np.fromiter(map(names.__contains__, new.names.tolist()), bool))
+        focused = (
+            NO_INDICES if self.focus is None else kept[new.names[kept] == old.names[self.focus]]
+        )
+        self.select(kept, focus=int(focused[0]) if len(focused) else None)
 
 
 def _sorted_set(indices: ArrayLike) -> Indices:

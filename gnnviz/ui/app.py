@@ -39,12 +39,11 @@ class App(QObject):
         self.session = session = Session(pool, preferences)
         self._apply_theme()
         self.canvas = GraphCanvas(session.selection)
-        self.window = Window(
-            TopBar(session.document, session.navigation, session.tasks), self.canvas
-        )
+        self.notices = NoticeStack(session.notices, session.navigation)
+        top_bar = TopBar(session.document, session.navigation, session.tasks)
+        self.window = Window(top_bar, self.canvas, self.notices)
         self.setParent(self.window)
         self.menus = Menus(self.window, session.navigation, session.notices)
-        self.notices = NoticeStack(self.window.centre, session.notices, session.navigation)
         self.saver = Saver(session, self.window)
         self.autosave = Autosave(session, self.window)
         self.recordings = Recordings(session, self.window)
@@ -185,7 +184,9 @@ class App(QObject):
 
     def _choose_mode(self) -> None:
         navigation = self.session.navigation
-        if navigation.mode == "gallery" and self.session.document.whole.collection is None:
+        if self.session.document.whole.collection is not None:
+            navigation.go("gallery" if navigation.mode == "explore" else navigation.mode)
+        elif navigation.mode == "gallery":
             navigation.go("explore")
 
     def _escape(self) -> None:

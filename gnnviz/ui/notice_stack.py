@@ -1,13 +1,14 @@
-"""Notices as cards that float over the centre, so that nothing moves when one appears."""
+"""Notices as strips along the foot of the centre, where they cover nothing."""
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from gnnviz.core.errors import UserError
 from gnnviz.state.navigation import Navigation
 from gnnviz.state.notices import Notice, Notices
 from gnnviz.ui.widgets.controls import button, icon_button
-from gnnviz.ui.widgets.layout import row
+from gnnviz.ui.widgets.layout import column, row
+from gnnviz.ui.widgets.properties import configured
 from gnnviz.ui.widgets.style import LARGE, MEDIUM, SMALL, icon
 from gnnviz.ui.widgets.text import Label
 
@@ -19,34 +20,28 @@ _LOOKS = {
 }
 """Icon and colour, the most urgent level first."""
 _MOST_SHOWN = 2
-_WIDEST = 680
+_LONGEST_TEXT = 600
 _CONFIRMATION_MS = 4000
 
 
 class NoticeCard(QFrame):
     def __init__(self, key: str, notice: Notice, notices: Notices, parent: QWidget) -> None:
         super().__init__(parent)
-        self.setObjectName("card")
         self.key, self.notice, self._notices = key, notice, notices
-        self.setProperty("level", notice.level)
+        configured(self, objectName="notice", level=notice.level)
         mark = QLabel(pixmap=icon(*_LOOKS[notice.level]).pixmap(16, 16))
-        self.text = Label(notice.text, wrap=True)
+        too_long = len(notice.text) > _LONGEST_TEXT
+        self.text = Label(notice.text[:_LONGEST_TEXT] + "…" * too_long, wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.remedy = button(notice.remedy, self._apply, role="link")
         self.dismiss = icon_button("close", "Dismiss", self._dismiss, size=14)
         layout = row(mark, self.text, self.remedy, self.dismiss)
         layout.setStretch(1, 1)
-        layout.setContentsMargins(LARGE, SMALL, SMALL, SMALL)
+        layout.setContentsMargins(LARGE, SMALL, MEDIUM, SMALL)
         self.setLayout(layout)
         self.remedy.setVisible(notice.apply is not None)
         if notice.level == "done":
             QTimer.singleShot(_CONFIRMATION_MS, self, self._dismiss)
-
-    def fit(self, widest: int) -> None:
-        self.ensurePolished()
-        unwrapped = self.text.fontMetrics().size(0, self.notice.text).width() + SMALL
-        width = min(widest, self.sizeHint().width() - self.text.sizeHint().width() + unwrapped)
-        self.resize(width, self.heightForWidth(width))
 
     def _dismiss(self) -> None:
         self._notices.dismiss(self.key)
@@ -59,19 +54,15 @@ class NoticeCard(QFrame):
             self._notices.report(error)
 
 
-class NoticeStack(QObject):
-    def __init__(self, over: QWidget, notices: Notices, navigation: Navigation) -> None:
-        super().__init__(over)
-        self._over, self._notices, self._navigation = over, notices, navigation
+class NoticeStack(QWidget):
+    def __init__(self, notices: Notices, navigation: Navigation) -> None:
+        super().__init__()
+        self._notices, self._navigation = notices, navigation
         self.cards: list[NoticeCard] = []
+        self._layout = column(spacing=0)
+        self.setLayout(self._layout)
         notices.changed.connect(self._rebuild)
         navigation.mode_changed.connect(self._rebuild)
-        over.installEventFilter(self)
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
-            self._place()
-        return False
 
     def _rebuild(self) -> None:
         relevant = [
@@ -86,14 +77,7 @@ class NoticeStack(QObject):
         for card in self.cards:
             card.hide()
             card.deleteLater()
-        self.cards = [NoticeCard(key, notice, self._notices, self._over) for key, notice in shown]
-        self._place()
-
-    def _place(self) -> None:
-        top = MEDIUM
+        self.cards = [NoticeCard(key, notice, self._notices, self) for key, notice in shown]
         for card in self.cards:
-            card.fit(min(_WIDEST, self._over.width() - 2 * LARGE))
-            card.move((self._over.width() - card.width()) // 2, top)
+            self._layout.addWidget(card)
             card.show()
-            card.raise_()
-            top += card.height() + SMALL

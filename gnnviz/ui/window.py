@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QVBoxLayout, QWidget
 
 from gnnviz.ui.mode import Mode
@@ -32,11 +32,46 @@ class Slot(QWidget):
             widget.show()
 
 
+class Views(QSplitter):
+    """The canvas and the stage. Notices take their room from a stage below, not the graph."""
+
+    def __init__(self, canvas: QWidget, stage: QWidget) -> None:
+        super().__init__(handleWidth=1)
+        self.share = 0.5
+        self.addWidget(canvas)
+        self.addWidget(stage)
+        self.splitterMoved.connect(self._follow_handle)
+
+    def divide(self, share: float) -> None:
+        self.share = share
+        canvas = round((1 - share) * self._room())
+        extent = self.height() if self._stacked else self.width()
+        self.setSizes([canvas, max(extent - canvas - self.handleWidth(), int(share > 0))])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.divide(self.share)
+
+    @property
+    def _stacked(self) -> bool:
+        return self.orientation() == Qt.Orientation.Vertical
+
+    def _room(self) -> int:
+        if not self._stacked:
+            return self.width()
+        parent = self.parentWidget()
+        return parent.height() - self.y() if parent else self.height()
+
+    def _follow_handle(self) -> None:
+        canvas, stage = self.sizes()
+        self.share = 1 - canvas / self._room() if stage else 0.0
+
+
 class Window(QMainWindow):
     files_dropped = Signal(list)
     closed = Signal()
 
-    def __init__(self, top_bar: TopBar, canvas: QWidget) -> None:
+    def __init__(self, top_bar: TopBar, canvas: QWidget, notices: QWidget) -> None:
         super().__init__()
         self.setAcceptDrops(True)
         self.may_close: Callable[[], bool] = lambda: True
@@ -44,12 +79,14 @@ class Window(QMainWindow):
         self.settings, self.inspector, self._header, self._stage = Slot(), Slot(), Slot(), Slot()
         self._mode: Mode | None = None
         self._stage_shares: dict[type[Mode], float] = {}
-        self._views = _splitter(canvas, self._stage)
+        self._views = Views(canvas, self._stage)
         self._views.splitterMoved.connect(self._remember_stage_share)
-        self.centre = framed(column(self._views), "stage")
-        middle = column(self._header, self.centre, spacing=0)
+        self.footer = column(notices, spacing=0)
+        middle = column(self._header, self._views, self.footer, spacing=0)
         middle.setStretch(1, 1)
-        self.columns = _splitter(self.settings, framed(middle), self.inspector)
+        self.columns = QSplitter(handleWidth=1)
+        for part in (self.settings, framed(middle, "stage"), self.inspector):
+            self.columns.addWidget(part)
         self.columns.setStretchFactor(1, 1)
         self.columns.setCollapsible(1, False)
         for panel in (self.settings, self.inspector):
@@ -71,11 +108,10 @@ class Window(QMainWindow):
         self._stage.show_widget(mode.stage)
         below = mode.stage_side == "below"
         self._views.setOrientation(Qt.Orientation.Vertical if below else Qt.Orientation.Horizontal)
-        share = self._stage_shares.get(type(mode), mode.stage_share)
-        self._views.setSizes([round((1 - share) * 10_000), round(share * 10_000)])
         if mode.playhead is not None:
             self.transport.attach(mode.playhead, mode.scrubber)
         self.transport.setVisible(mode.playhead is not None)
+        self._views.divide(self._stage_shares.get(type(mode), mode.stage_share))
 
     def show_side_panels(self, shown: bool) -> None:
         self.settings.setVisible(shown)
@@ -97,12 +133,4 @@ class Window(QMainWindow):
 
     def _remember_stage_share(self) -> None:
         if self._mode is not None:
-            canvas, stage = self._views.sizes()
-            self._stage_shares[type(self._mode)] = stage / (canvas + stage)
-
-
-def _splitter(*widgets: QWidget) -> QSplitter:
-    splitter = QSplitter(handleWidth=1)
-    for widget in widgets:
-        splitter.addWidget(widget)
-    return splitter
+            self._stage_shares[type(self._mode)] = self._views.share
