@@ -122,10 +122,15 @@ def depth_sweep(among: Sequence[Experiment]) -> list[Experiment]:
     return sorted(sweep, key=lambda experiment: experiment.runs[0].spec.model.layers)
 
 
-def output_energy(run: Run) -> float:
-    """How much neighbours' outputs still differ, with or without a GCN's degree scaling."""
-    outputs = Column(reported_frame(run).embeddings[-1])
-    return min(dirichlet_energies(outputs, run.graph.messages))
+def output_energies(run: Run) -> tuple[float, float]:
+    """How much neighbours' outputs differ, untrained and at the reported epoch.
+
+    Each is the lesser of two normalised Dirichlet energies, since a mean levels the outputs
+    themselves, and a GCN levels them in proportion to √degree.
+    """
+    outputs = (Column(frame.embeddings[-1]) for frame in (run.frames[0], reported_frame(run)))
+    untrained, trained = (min(dirichlet_energies(each, run.graph.messages)) for each in outputs)
+    return untrained, trained
 
 
 def _settings(spec: Spec, prefix: str = "") -> dict[str, Any]:

@@ -18,7 +18,6 @@ Bounds = tuple[float, float, float, float]
 _FITTED_ITEMS = 3000
 """Planes, bounds and t-SNE are fitted on a fixed sample of at most this many items."""
 _TURNS_AN_EPOCH, _MOST_TURNS = 3, 60
-_AFFINE_TOLERANCE = 2e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,18 +147,3 @@ def tsne(embeddings: Floats, start: Floats, progress: Progress = SILENT) -> Floa
         progress.report("Placing the other points", first / len(vectors))
         chunks.append(nearest.predict(vectors[first : first + 20_000]))
     return np.concatenate(chunks)
-
-
-def affine_readout(points: Floats, logits: Floats) -> Floats | None:
-    """The (3, classes) map from [x, y, 1] to the logits, where one reproduces them all.
-
-    None does when a later layer passes messages: a point's place alone then decides nothing.
-    """
-    sampled = sample_of(len(points))
-    inputs = np.column_stack([points[sampled], np.ones(len(sampled))])
-    targets = _finite(logits[sampled].astype(np.float64))
-    readout, _, rank, _ = np.linalg.lstsq(inputs, targets)
-    error = np.abs(inputs @ readout - targets).max(initial=0)
-    spread = np.ptp(targets, axis=0).max(initial=0)
-    exact = rank == 3 and len(sampled) > 3 and error <= _AFFINE_TOLERANCE * spread
-    return readout if exact else None

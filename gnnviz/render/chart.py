@@ -50,9 +50,12 @@ class Plot:
     def _flow_key(self) -> Iterator[tuple[Line, QRectF]]:
         title = _width_of(self.chart.title, bold=True)
         x, row = self.rect.left() + (title + 12 if title else 0), 0
-        for line in (line for line in self.chart.lines if line.name):
-            name_width = min(_width_of(line.name) + 1, _WIDEST_NAME)
-            width = _SWATCH + _GAP + name_width + self.value_width
+        named = [line for line in self.chart.lines if line.name]
+        room = _SWATCH + _GAP + self.value_width
+        widths = [min(_width_of(line.name) + 1, _WIDEST_NAME) + room for line in named]
+        if title and x + sum(widths) + 8 * (len(widths) - 1) > self.rect.right():
+            x = self.rect.right()  # A key that must wrap starts under the title.
+        for line, width in zip(named, widths, strict=True):
             if x + width > self.rect.right() and x > self.rect.left():
                 x, row = self.rect.left(), row + 1
             if row == _MOST_KEY_ROWS:

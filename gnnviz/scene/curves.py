@@ -7,7 +7,7 @@ import numpy as np
 
 from gnnviz.analysis.comparison import Experiment
 from gnnviz.core.run import Run
-from gnnviz.scene.chart import Bars, Chart, Line, Scale
+from gnnviz.scene.chart import Chart, Line
 from gnnviz.scene.theme import Theme, hex_colour
 from gnnviz.scene.timeline import planned_epochs
 
@@ -84,23 +84,27 @@ def overlaid(groups: Sequence[Sequence[Run]], metric: str, theme: Theme) -> Char
 
 
 def depth_charts(
-    sweep: Sequence[Experiment], energies: Sequence[float], theme: Theme
+    sweep: Sequence[Experiment], energies: Sequence[tuple[float, float]], theme: Theme
 ) -> tuple[Chart, Chart]:
-    """Test accuracy by depth, and the Dirichlet energy of the outputs, where it is known."""
-    depths = [str(experiment.runs[0].spec.model.layers) for experiment in sweep]
-    accuracies = [(experiment.score("test_accuracy") or (np.nan,))[0] for experiment in sweep]
+    """Accuracy by depth, and the outputs' Dirichlet energy where it is known."""
+    depths = np.array([experiment.runs[0].spec.model.layers for experiment in sweep])
 
-    def chart(title: str, values: Sequence[float], scale: Scale, tip: str) -> Chart:
-        bars = Bars(
-            np.array(values),
-            depths[: len(values)],
-            theme.node,
-            [tip.format(value) for value in values],
-        )
-        return Chart(theme, title, bars=bars, scale=scale, x_title="layers")
+    def line(name: str, colour: str, values: Sequence[float]) -> Line:
+        return Line(name, colour, np.array(values), depths[: len(values)], dots=True)
 
-    energy_tip = "Normalised Dirichlet energy of the output: {:.3g}. At 0, neighbours are alike."
+    def scores(metric: str) -> list[float]:
+        return [(experiment.score(metric) or (np.nan,))[0] for experiment in sweep]
+
+    accuracy = (
+        line("training", theme.text, scores("train_accuracy")),
+        line("test", theme.accent, scores("test_accuracy")),
+    )
+    energy = (
+        line("untrained", theme.muted, [untrained for untrained, _ in energies]),
+        line("trained", theme.accent, [trained for _, trained in energies]),
+    )
+    blank = Chart(theme, x_title="layers", x_range=(0, depths[-1]))
     return (
-        chart("Test accuracy", accuracies, "percent", "{:.1%}"),
-        chart("Neighbours differ by", energies, "linear", energy_tip),
+        replace(blank, title="Accuracy", lines=accuracy, scale="percent"),
+        replace(blank, title="Dirichlet energy", lines=energy),
     )

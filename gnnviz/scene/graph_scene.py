@@ -56,11 +56,11 @@ class Links:
 
 
 @dataclass(frozen=True, eq=False)
-class Backdrop:
-    """An image behind the nodes, such as decision regions. Row 0 is at the lowest y."""
+class Region:
+    """A tinted polygon behind the nodes, such as where one class is predicted."""
 
-    pixels: Colours
-    bounds: Bounds
+    corners: Floats
+    colour: Colours
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,7 @@ class GraphScene:
     links: tuple[Links, ...] = ()
     trails: Floats | None = None
     """(steps, nodes, 2): earlier positions, oldest first."""
-    backdrop: Backdrop | None = None
+    regions: tuple[Region, ...] = ()
     selected_nodes: Indices = field(default_factory=lambda: NO_INDICES)
     selected_rows: Indices = field(default_factory=lambda: NO_INDICES)
     hovered_node: int | None = None

@@ -7,20 +7,22 @@ from functools import lru_cache, partial
 import numpy as np
 
 from gnnviz.analysis.metrics import predictions_of
-from gnnviz.analysis.projection import Bounds, Projection, affine_readout, enclosing
+from gnnviz.analysis.projection import Bounds, Projection, enclosing
+from gnnviz.analysis.regions import affine_readout, decision_regions
 from gnnviz.analysis.results import item_names
 from gnnviz.core.arrays import Floats
 from gnnviz.core.errors import UserError
 from gnnviz.core.progress import SILENT, Progress
 from gnnviz.core.run import Frame, Run
 from gnnviz.core.specs import EMBEDDING_MODELS
-from gnnviz.scene.graph_scene import Backdrop, GraphScene
-from gnnviz.scene.prediction_colours import ColourBy, Colouring, colouring
-from gnnviz.scene.theme import Theme
+from gnnviz.scene.graph_scene import GraphScene, Region
+from gnnviz.scene.graph_view import MOST_CLASSES
+from gnnviz.scene.prediction_colours import ColourBy, Colouring, class_colour, colouring
+from gnnviz.scene.theme import Theme, rgba
 
 MOST_TRAILS = 5000
 _TRAIL_STEPS, _TRAIL_STEPS_A_RUN = 12, 50
-_REGION_PIXELS = 320
+_REGION_REACH, _REGION_ALPHA = 12.0, 26
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ class Playback:
             bounds=self.bounds,
             axes=self._axis_titles(),
             trails=self._trails(epoch),
-            backdrop=self._regions(self.run.frame_at(epoch)) if flat else None,
+            regions=self._regions(self.run.frame_at(epoch)) if flat else (),
         )
 
     def scatter(self, points: Floats, epoch: float) -> GraphScene:
@@ -111,7 +113,7 @@ class Playback:
             bounds=target,
             axes=None,
             trails=None,
-            backdrop=None,
+            regions=(),
         )
         return self._with_edges(between, max(1 - amount, 0.45 * self.look.edges))
 
@@ -162,24 +164,19 @@ def _square(bounds: Bounds, factor: float = 1.0) -> Bounds:
     return x - reach, y - reach, x + reach, y + reach
 
 
-def _regions(run: Run, layer: int, bounds: Bounds, theme: Theme, frame: Frame) -> Backdrop | None:
+def _regions(
+    run: Run, layer: int, bounds: Bounds, theme: Theme, frame: Frame
+) -> tuple[Region, ...]:
     """The class of every place in a two-wide layer, where the place alone decides it."""
     predictions = predictions_of(run, frame)
-    if predictions is None or predictions.logits.shape[1] < 2:
-        return None
+    if predictions is None or not 2 <= predictions.logits.shape[1] <= MOST_CLASSES:
+        return ()
     points = frame.embeddings[layer]
     is_output = points is predictions.logits
     readout = np.eye(3, 2) if is_output else affine_readout(points, predictions.logits)
-    if readout is None:
-        return None
-    left, bottom, right, top = covered = _square(bounds, 2.2)
-    centres = (np.arange(_REGION_PIXELS, dtype=np.float32) + 0.5) / _REGION_PIXELS
-    x, y = left + centres * (right - left), bottom + centres[:, None] * (top - bottom)
-    scores = np.stack([along_x * x + along_y * y + bias for along_x, along_y, bias in readout.T])
-    classes, best = scores.argmax(axis=0), scores.max(axis=0)
-    np.put_along_axis(scores, classes[None], -np.inf, axis=0)
-    lead = best - scores.max(axis=0)
-    pixels = theme.class_colours(classes)
-    # Fading out over the last pixels before a boundary hides their steps.
-    pixels[..., 3] = 30 * np.minimum(lead / (0.005 * lead.max() or 1.0), 1)
-    return Backdrop(pixels, covered)
+    polygons = [] if readout is None else decision_regions(readout, _square(bounds, _REGION_REACH))
+    return tuple(
+        Region(corners, rgba(class_colour(theme, code), _REGION_ALPHA))
+        for code, corners in enumerate(polygons)
+        if len(corners)
+    )

@@ -3,7 +3,8 @@ import pytest
 from sklearn.decomposition import PCA
 
 from gnnviz.analysis import projection
-from gnnviz.analysis.projection import Projection, affine_readout, tsne
+from gnnviz.analysis.projection import Projection, tsne
+from gnnviz.analysis.regions import affine_readout, decision_regions
 from gnnviz.core.run import Frame
 
 
@@ -88,3 +89,14 @@ def test_a_readout_exists_only_where_the_plane_decides_the_class():
     logits = points @ readout[:2] + readout[2]
     assert affine_readout(points, logits) == pytest.approx(readout)
     assert affine_readout(points, (logits + np.roll(logits, 1, axis=0)) / 2) is None
+
+
+def test_each_place_lies_in_the_region_of_its_greatest_logit():
+    from matplotlib.path import Path
+
+    rng = np.random.default_rng(1)
+    points, readout = rng.uniform(-3, 3, size=(500, 2)), rng.normal(size=(3, 6))
+    classes = (points @ readout[:2] + readout[2]).argmax(axis=1)
+    for code, corners in enumerate(decision_regions(readout, (-3, -3, 3, 3))):
+        inside = Path(corners).contains_points(points) if len(corners) else np.zeros(500, bool)
+        assert np.array_equal(inside, classes == code)

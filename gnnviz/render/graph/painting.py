@@ -1,8 +1,8 @@
 """The order in which a scene is painted."""
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QImage, QPaintEngine, QPainter
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPaintEngine, QPainter
 
 from gnnviz.render.graph.axes import paint_axes
 from gnnviz.render.graph.camera import Camera
@@ -11,7 +11,8 @@ from gnnviz.render.graph.labels import paint_outer_text
 from gnnviz.render.graph.legend import Key
 from gnnviz.render.graph.nodes import paint_few_selected, paint_halo, paint_node, paint_nodes
 from gnnviz.render.graph.shot import Shot
-from gnnviz.scene.graph_scene import Backdrop, GraphScene
+from gnnviz.render.style import qcolour
+from gnnviz.scene.graph_scene import GraphScene, Region
 
 _VECTOR_DETAIL = 40
 """SVG and PDF hold shapes for this many times more nodes and edges than the screen does."""
@@ -34,7 +35,7 @@ def paint_graph(
     paint_shot(painter, shot, key)
     if scene.hovered_node is not None:
         paint_hover(painter, shot, scene.hovered_node)
-    if scene.backdrop is not None or camera is not None:
+    if scene.regions or camera is not None:
         key.paint_backing(painter)
     key.paint(painter)
     painter.restore()
@@ -44,8 +45,8 @@ def paint_shot(painter: QPainter, shot: Shot, key: Key, *, draft: bool = False) 
     """All but the legend and the hover."""
     scene = shot.scene
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    if scene.backdrop is not None:
-        _paint_backdrop(painter, shot.camera, scene.backdrop)
+    for region in scene.regions:
+        _paint_region(painter, shot.camera, region)
     if scene.axes is not None:
         paint_axes(painter, shot.camera, key.free, scene.axes, scene.theme)
     paint_edges(painter, shot, draft)
@@ -89,8 +90,7 @@ def _paint_selected_edges(painter: QPainter, shot: Shot) -> None:
         highlight_rows(painter, shot, chosen, scene.theme.accent, 1.5)
 
 
-def _paint_backdrop(painter: QPainter, camera: Camera, backdrop: Backdrop) -> None:
-    pixels = np.ascontiguousarray(backdrop.pixels[::-1])
-    image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGBA8888)
-    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-    painter.drawImage(camera.rect_of(backdrop.bounds), image.copy())
+def _paint_region(painter: QPainter, camera: Camera, region: Region) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(qcolour(region.colour))
+    painter.drawPolygon([QPointF(x, y) for x, y in camera.to_pixels(region.corners).tolist()])

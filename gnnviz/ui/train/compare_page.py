@@ -120,7 +120,9 @@ class ComparePage(Page):
                 continue
             playback = pair.sides[index]
             epoch = playback.run.frames[0].epoch
-            canvas.set_scene(playback.embedding(epoch))
+            scene = playback.embedding(epoch)
+            repeated = index and [*playback.run.class_names] == [*pair.sides[0].run.class_names]
+            canvas.set_scene(replace(scene, legends=()) if repeated else scene)
             caption.setText(f"Epoch {epoch:,} · {playback.describe(epoch)}")
         self._mirror(0)
 

@@ -34,7 +34,11 @@ def what_if_text(state: TrainState, node: int | None = None) -> str:
         lines.append(f"Node {names[item]} goes from {was} to {now}.")
     changed = changed_items(before, after)
     who = listed(names[changed[:4]].tolist(), len(changed))
-    lines.append(f"The class changes for {who}." if who else "No node changes class.")
+    lines.append(
+        f"{counted(len(changed), 'node')} changed class: {who}."
+        if who
+        else "No node changes class."
+    )
     return " ".join(lines)
 
 
@@ -61,6 +65,8 @@ class InfluencePanel(LiveWidget):
         self._features = Section("Features that moved it most", self.features)
         self.setLayout(column(self._edges, self._features, spacing=HUGE))
         self.edges.chosen.connect(lambda edge: state.what_if.ask(*edge))
+        # The hover would cover the dashes that mark the edge as gone.
+        self.edges.chosen.connect(lambda _: state.items.hover())
         self.edges.hovered.connect(lambda edge: state.items.hover(edge=edge))
 
     def refresh(self) -> None:

@@ -37,5 +37,7 @@ class Inspector(SidePanel):
     def _show(self) -> None:
         panel = self.item if self.edge.edge is None else self.edge
         shown = self.results if self.tabs.value == "run" else panel
+        if shown.isHidden():
+            self.verticalScrollBar().setValue(0)
         for each in sorted((self.results, self.item, self.edge), key=lambda each: each is shown):
             each.setVisible(each is shown)

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPixmap
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from gnnviz.analysis.comparison import Experiment, depth_sweep, experiments, output_energy
+from gnnviz.analysis.comparison import Experiment, depth_sweep, experiments, output_energies
 from gnnviz.scene.curves import depth_charts, metric_title, overlaid, run_colour
 from gnnviz.state.derived import Derived
 from gnnviz.state.tasks import InThread
@@ -19,12 +19,12 @@ from gnnviz.ui.widgets.text import plain_tooltip
 
 _BY_DEPTH = 0
 """Among the metrics' names in the choice of chart."""
-_HEIGHT = 176
+_HEIGHT = 184
 
 
 class Scoreboard(LiveWidget):
     def __init__(self, state: TrainState) -> None:
-        self.energies: Derived[list[float]] = Derived(state.tasks)
+        self.energies: Derived[list[tuple[float, float]]] = Derived(state.tasks)
         super().__init__(state.runs.changed, state.preferences.theme_changed, self.energies.changed)
         self._state = state
         self._experiments: list[Experiment] = []
@@ -38,6 +38,7 @@ class Scoreboard(LiveWidget):
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.chart_choice = Choice(tip="What the chart shows")
         self.charts = ChartView("Comparison", 60), ChartView("Over-smoothing", 60)
+        self.charts[1].setToolTip("How much neighbours' outputs differ. At 0 they are all alike.")
         charts = column(self.chart_choice, row(*self.charts), spacing=SMALL)
         charts.setStretch(1, 1)
         layout = row(self.table, charts, spacing=HUGE)
@@ -92,7 +93,7 @@ class Scoreboard(LiveWidget):
     def _show_depths(self, sweep: list[Experiment]) -> None:
         runs = tuple(experiment.runs[0] for experiment in sweep)
         if runs[0].graph.collection is None:
-            self.energies.want(runs, InThread(lambda _: [output_energy(run) for run in runs]))
+            self.energies.want(runs, InThread(lambda _: [output_energies(run) for run in runs]))
         charts = depth_charts(sweep, self.energies.value or [], self._state.theme)
         for view, chart in zip(self.charts, charts, strict=True):
             view.set_chart(chart)

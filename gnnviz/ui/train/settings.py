@@ -50,7 +50,11 @@ class Settings(LiveWidget):
         self.own_model = OwnModelPicker(state.preferences)
         self._labelled = LabelledPicker(document, nodes)
         top = column(
-            self.model, self._summary, self.run_controls, self._form("", "epochs", "learning_rate")
+            self.model,
+            self._summary,
+            self.own_model,
+            self.run_controls,
+            self._form("", "epochs", "learning_rate"),
         )
         self.sections = self._sections()
         self.setLayout(column(SidePanel(top, *self.sections.values())))

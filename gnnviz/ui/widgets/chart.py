@@ -1,11 +1,12 @@
 """The widget around a chart."""
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from gnnviz.render.chart import Plot, paint_chart
 from gnnviz.scene.chart import Chart
+from gnnviz.ui.widgets.style import TEXT_PIXELS
 from gnnviz.ui.widgets.text import plain_tooltip
 
 
@@ -17,12 +18,17 @@ class ChartView(QWidget):
     """The first and last bar; the same one for a click."""
 
     def __init__(self, name: str, height: int = 120) -> None:
-        super().__init__(accessibleName=name, mouseTracking=True)
-        self.setMinimumSize(80, height)
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setMouseTracking(True)
+        self._least_height = height
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.chart: Chart | None = None
         self._hovered_bar: int | None = None
         self._pressed_bar: int | None = None
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(80, round(self._least_height * self._magnification))
 
     def set_chart(self, chart: Chart | None) -> None:
         self.chart = chart
@@ -32,12 +38,13 @@ class ChartView(QWidget):
         """Where a value of x, or a bar's number, is in the widget."""
         assert self.chart is not None
         plot = self._plot(self.chart)
-        return QPointF(float(plot.left_of(x)), plot.area.center().y())
+        return QPointF(float(plot.left_of(x)), plot.area.center().y()) * self._magnification
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.chart is not None:
             with QPainter(self) as painter:
-                paint_chart(painter, QRectF(self.rect()), self.chart, self._hovered_bar)
+                painter.scale(self._magnification, self._magnification)
+                paint_chart(painter, self._plot(self.chart).rect, self.chart, self._hovered_bar)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -65,8 +72,16 @@ class ChartView(QWidget):
     def leaveEvent(self, event: QEvent) -> None:
         self._hover(None)
 
+    @property
+    def _magnification(self) -> float:
+        """Presentation mode enlarges the font, and the chart with it."""
+        return max(self.font().pixelSize() / TEXT_PIXELS, 1.0)
+
     def _plot(self, chart: Chart) -> Plot:
-        return Plot(QRectF(self.rect()), chart)
+        return Plot(QRectF(QPointF(), self.size().toSizeF() / self._magnification), chart)
+
+    def _x_at(self, chart: Chart, point: QPointF) -> float:
+        return self._plot(chart).x_at(point.x() / self._magnification)
 
     def _hover(self, bar: int | None) -> None:
         if bar != self._hovered_bar:
@@ -76,7 +91,7 @@ class ChartView(QWidget):
     def _bar_at(self, point: QPointF) -> int | None:
         if self.chart is None or self.chart.bars is None or not len(self.chart.bars.heights):
             return None
-        nearest = round(self._plot(self.chart).x_at(point.x()))
+        nearest = round(self._x_at(self.chart, point))
         return min(max(nearest, 0), len(self.chart.bars.heights) - 1)
 
     def _drag(self, point: QPointF) -> None:
@@ -84,4 +99,4 @@ class ChartView(QWidget):
         if bar is not None and self._pressed_bar is not None:
             self.bars_chosen.emit(*sorted((self._pressed_bar, bar)))
         elif self.chart is not None and self.chart.cursor is not None:
-            self.scrubbed.emit(self._plot(self.chart).x_at(point.x()))
+            self.scrubbed.emit(self._x_at(self.chart, point))
