@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gnnviz.core.arrays import Floats, Indices, Texts
+from gnnviz.core.arrays import Floats, Indices, Texts, texts
 from gnnviz.core.column import Column
 from gnnviz.core.graph import Graph
 from gnnviz.core.view_settings import AUTOMATIC, IN_DEGREE, NAME, OUT_DEGREE, ViewSettings
@@ -54,7 +54,7 @@ class _CellLabels:
 
 def graph_scene(graph: Graph, positions: Floats, view: ViewSettings, theme: Theme) -> GraphScene:
     """A setting that names a column which the graph lacks is ignored."""
-    colour_by = graph.label if view.colour_by == AUTOMATIC else view.colour_by
+    colour_by = _automatic_colour(graph) if view.colour_by == AUTOMATIC else view.colour_by
     coloured, sized = _node_field(graph, colour_by), _node_field(graph, view.size_by)
     fills = np.tile(rgba(theme.node), (graph.num_nodes, 1))
     sizes = widths = None
@@ -116,7 +116,24 @@ def _node_field(graph: Graph, choice: str | None) -> _Field | None:
         edges = graph.messages
         degrees = edges.in_degrees if choice == IN_DEGREE else edges.out_degrees
         return _Field(choice[1:], Column(degrees.astype(float)))
-    return _Field(choice, graph.ndata[choice]) if choice in graph.ndata else None
+    if choice not in graph.ndata:
+        return None
+    return _Field(choice, _one_hot_classes(graph.ndata[choice]) or graph.ndata[choice])
+
+
+def _automatic_colour(graph: Graph) -> str | None:
+    """The label or, failing that, a one-hot feature, such as a molecule's atoms."""
+    one_hot = (name for name in graph.features if _one_hot_classes(graph.ndata[name]))
+    return graph.label if graph.label is not None else next(one_hot, None)
+
+
+def _one_hot_classes(column: Column) -> Column | None:
+    if not 1 < column.width <= MOST_CLASSES or not np.isin(column.dense(slice(8)), (0, 1)).all():
+        return None
+    values = column.dense()
+    if not ((values == 1).any(axis=1).all() and np.count_nonzero(values) == len(values)):
+        return None
+    return Column(values.argmax(axis=1), texts(range(column.width)))
 
 
 def _labels(graph: Graph, choice: str) -> Labels | None:

@@ -32,7 +32,7 @@ def lay_out_components(graph: Graph, method: str, progress: Progress) -> Floats:
     for first, stop in _batches(sizes, large):
         progress.report("Laying out", 1 - starts[stop] / graph.num_nodes if not large else None)
         positions[starts[first] : starts[stop]] = _small(components, first, stop, method)
-    publish_at = monotonic() + _PUBLISH_SECONDS / 2
+    publish_at = monotonic() + _PUBLISH_SECONDS
     for index in range(large):
         for settling, fraction in _large(components, index, method, progress):
             progress.report("Laying out", (starts[index] + fraction * sizes[index]) / starts[large])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gnnviz.core.arrays import Floats, Indices
+from gnnviz.core.arrays import Array, Floats, Indices
 
 _ASPECT, _GAP = 1.5, 1.0
 
@@ -12,12 +12,20 @@ def pack(positions: Floats, starts: Indices) -> Floats:
     firsts, sizes = starts[:-1], np.diff(starts)
     points = positions[:, 0] + 1j * positions[:, 1]
     points -= np.repeat(np.add.reduceat(points, firsts) / sizes, sizes)
-    # Half the angle of the summed squares is the direction of greatest variance.
-    points *= np.repeat(np.exp(-0.5j * np.angle(np.add.reduceat(points**2, firsts))), sizes)
+    points *= np.repeat(np.exp(-1j * _tilts(points, firsts)), sizes)
     turned = points.view(float).reshape(-1, 2)
     low, high = np.minimum.reduceat(turned, firsts), np.maximum.reduceat(turned, firsts)
     centres = _stack(high - low + _GAP)
     return np.asarray(turned + np.repeat(centres - (low + high) / 2, sizes, axis=0))
+
+
+def _tilts(points: Array, firsts: Indices) -> Floats:
+    """The direction of greatest variance or, where there is none, of a square's sides."""
+    squares = points**2
+    second, fourth, size = (
+        np.add.reduceat(part, firsts) for part in (squares, squares**2, abs(squares))
+    )
+    return np.where(abs(second) > 0.1 * size, np.angle(second) / 2, np.angle(-fourth) / 4)
 
 
 def _stack(boxes: Floats) -> Floats:

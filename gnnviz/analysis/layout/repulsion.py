@@ -14,10 +14,12 @@ _OPENING = 1.5
 _ONE = np.float32(1)
 
 
-def hilbert_order(positions: Floats) -> Indices:
+def repel(positions: Floats, forces: Floats) -> float:
+    """Sets forces to Σ q²(yᵢ − yⱼ), where q = 1/(1 + d²), and returns Σ q over all pairs."""
     low = positions.min()
     cells = ((positions - low) * ((2**_BITS - 1) / (positions.max() - low))).astype(np.int32)
-    return (np.sort(_hilbert_keys(cells)) & 0xFFFFFFFF).astype(np.uint32)
+    order = (np.sort(_hilbert_keys(cells)) & 0xFFFFFFFF).astype(np.uint32)
+    return float(_repel_in_order(positions, order, forces))
 
 
 @kernel
@@ -67,10 +69,9 @@ def _gather(cells: Floats, leaf: int, x: Floats, y: Floats, bodies: Floats) -> i
     leaves, count, cell = len(cells) // 2, 0, 1
     while cell:
         dx, dy = cells[cell, 0] - cells[leaf, 0], cells[cell, 1] - cells[leaf, 1]
-        if (
-            dx * dx + dy * dy > (_OPENING * cells[cell, 3] + cells[leaf, 3]) ** 2
-            or not cells[cell, 2]
-        ):
+        reach = _OPENING * cells[cell, 3] + cells[leaf, 3]
+        # The force is smooth at close range, so a tiny cell is one body even to its own points.
+        if dx * dx + dy * dy + 0.3 > reach * reach or not cells[cell, 2]:
             bodies[0, count], bodies[1, count] = cells[cell, 0], cells[cell, 1]
             bodies[2, count] = cells[cell, 2]
             count += 1
@@ -89,8 +90,7 @@ def _gather(cells: Floats, leaf: int, x: Floats, y: Floats, bodies: Floats) -> i
 
 
 @kernel
-def repel(positions: Floats, order: Indices, forces: Floats) -> float:
-    """Sets forces to Σ q²(yᵢ − yⱼ), where q = 1/(1 + d²), and returns Σ q over all pairs."""
+def _repel_in_order(positions: Floats, order: Indices, forces: Floats) -> float:
     count, leaves = len(order), 1
     x, y = np.empty(count, np.float32), np.empty(count, np.float32)
     for point in range(count):

@@ -43,7 +43,7 @@ class ExportOptions:
 
     def moment(self, figure: Figure) -> float:
         """The time that a still shows."""
-        return figure.time if self.at is None else _within(figure, self.at)
+        return _within(figure, figure.time if self.at is None else self.at)
 
     def times(self, figure: Figure) -> Floats:
         """The time of each frame of an animation, both ends included."""

@@ -18,7 +18,7 @@ _MOST_HIGHLIGHTS, _MOST_LINKS, _MOST_TRAIL_SEGMENTS = 600, 20_000, 12_000
 def paint_edges(painter: QPainter, shot: Shot, draft: bool) -> None:
     scene, rows = shot.scene, shot.rows
     if rows is None:
-        from gnnviz.render.graph.raster import paint_edge_density
+        from gnnviz.render.graph.density import paint_edge_density
 
         paint_edge_density(painter, shot, draft)
         return

@@ -1,14 +1,14 @@
-"""The rasteriser's inner loops. Points are (count, 2) pixels; images are premultiplied RGBA."""
+"""The rasteriser's inner loops. Points are (count, 2) pixels; images are premultiplied ARGB."""
 
 import numpy as np
 from numba import njit
 
 from gnnviz.core.arrays import Array, Floats, Indices
-from gnnviz.scene.theme import Colours
 
 Window = tuple[float, float, float, float]
 """Left, top, right, bottom."""
 
+_LANES, _HALVES = np.uint64(0x00FF00FF00FF00FF), np.uint64(0x0080008000800080)
 # Without the no-NaN and no-infinity flags: a position may be either.
 _kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "arcp", "afn"})
 
@@ -58,16 +58,15 @@ def add_lines(
     src: Indices,
     dst: Indices,
     weights: Floats,
-    stride: int,
 ) -> float:
-    """Adds every `stride`th row as an antialiased line (Wu), and returns the pixels crossed.
+    """Adds each row as an antialiased line (Wu), and returns the pixels crossed.
 
-    `weights` may be empty, for all ones. `density` has a border of one pixel to spare.
+    `density` has a border of one pixel to spare.
     """
     height, width = density.shape
     window = (0.5, 0.5, width - 2.5, height - 2.5)
     cells, crossed = density.reshape(-1), 0.0
-    for row in range(0, len(src), stride):
+    for row in range(len(src)):
         x, y = points[src[row], 0], points[src[row], 1]
         dx, dy = points[dst[row], 0] - x, points[dst[row], 1] - y
         enter, leave = _clip(x, y, dx, dy, window)
@@ -81,7 +80,7 @@ def add_lines(
         if run < 0:
             along, across, run, rise = along + run, across + rise, -run, -rise
         start, steps = int(along + 0.5), max(int(run + 0.5), 1)
-        ink = np.sqrt(dx * dx + dy * dy) / steps * (weights[row] if len(weights) else 1.0)
+        ink = np.sqrt(dx * dx + dy * dy) / steps * weights[row]
         # The offset across the line is in 16.16 fixed point; unsigned indices skip wraparound.
         offset, slope = int(across * 65536), int(rise / steps * 65536)
         whole, share = np.float32(ink), np.float32(ink / 65536)
@@ -107,56 +106,57 @@ def shade(density: Floats, gain: float, palette: Array) -> Array:
 
 
 @_kernel
-def _blend(below: int, colour: int, coverage: float) -> int:
-    """Mixes an opaque packed colour over a pixel, two channels at a time."""
-    weight = int(coverage * 256)
-    rest = 256 - weight
-    even = ((colour & 0xFF00FF) * weight + (below & 0xFF00FF) * rest) >> 8
-    odd = (colour >> 8 & 0xFF00FF) * weight + (below >> 8 & 0xFF00FF) * rest
-    return (even & 0xFF00FF) | (odd & 0xFF00FF00)
+def _spread(pixel: int) -> int:
+    """Moves a pixel's four channels apart, so that one multiplication weighs them all."""
+    return (np.uint64(pixel) | np.uint64(pixel) << np.uint64(24)) & _LANES
 
 
 @_kernel
-def _opaque(colours: Colours, row: int) -> int:
-    red, green, blue = (
-        np.int64(colours[row, 0]),
-        np.int64(colours[row, 1]),
-        np.int64(colours[row, 2]),
-    )
-    return 0xFF000000 | red << 16 | green << 8 | blue
+def _opaque(rgba: int) -> int:
+    """A packed colour, spread out in the image's order of channels."""
+    red, green, blue = np.int64(rgba) & 0xFF, np.int64(rgba) & 0xFF00, np.int64(rgba) >> 16 & 0xFF
+    return _spread(0xFF000000 | red << 16 | green | blue)
 
 
 @_kernel
 def add_discs(
     image: Array,
     points: Floats,
-    radii: Floats,
     order: Indices,
-    fills: Colours,
-    rings: Colours,
-    ring_share: float,
+    stamps: Array,
+    fills: Array,
+    rings: Array,
     rim: int,
-    rim_width: float,
-    opacity: float,
 ) -> None:
-    """Paints discs in `order`, each inside a rim. `rings` may be empty."""
+    """Stamps a disc at each point of `order`. Colours are RGBA bytes, packed.
+
+    `stamps` is (offset down, offset across, row, column, part): how much of each pixel, out of
+    255, is fill, ring and rim, for each of a few offsets within a pixel.
+    """
     height, width = image.shape
+    offsets, side, rim_colour = len(stamps), stamps.shape[2], _spread(rim)
+    pixels, parts, eight = image.reshape(-1), stamps.reshape(-1), np.uint64(8)
+    rows, columns = np.empty(side * side, np.int64), np.empty(side * side, np.int64)
+    for cell in range(side * side):
+        rows[cell], columns[cell] = cell // side, cell % side
     for node in order:
-        x, y, radius = points[node, 0], points[node, 1], radii[node]
-        reach = radius + rim_width + 0.5
-        if not (-reach < x < width + reach and -reach < y < height + reach):
+        x, y = points[node, 0] + side / 2 + 1, points[node, 1] + side / 2 + 1
+        if not (0 < x < width + side and 0 < y < height + side):
             continue
-        fill, alpha = _opaque(fills, node), opacity * fills[node, 3] / 255
-        ringed = len(rings) > 0 and rings[node, 3] > 0
-        ring = _opaque(rings, node) if ringed else fill
-        core = radius * (1 - ring_share)
-        for row in range(max(int(y - reach + 1), 0), min(int(y + reach) + 1, height)):
-            for column in range(max(int(x - reach + 1), 0), min(int(x + reach) + 1, width)):
-                distance = np.sqrt((column - x) ** 2 + (row - y) ** 2)
-                colour = fill
-                if ringed:
-                    colour = _blend(ring, fill, min(max(core + 0.5 - distance, 0.0), 1.0))
-                if rim_width:
-                    colour = _blend(rim, colour, min(max(radius + 0.5 - distance, 0.0), 1.0))
-                coverage = min(max(reach - distance, 0.0), 1.0) * alpha
-                image[row, column] = _blend(np.int64(image[row, column]), colour, coverage)
+        left, top = int(x) - side, int(y) - side
+        stamp = int((y - int(y)) * offsets) * offsets + int((x - int(x)) * offsets)
+        fill, alpha = _opaque(fills[node]), np.uint64((fills[node] >> 24) + 1)
+        ring = _opaque(rings[node]) if rings[node] >> 24 else fill
+        part = np.uint64(3 * stamp * side * side)
+        for cell in range(side * side):
+            row, column = top + rows[cell], left + columns[cell]
+            if np.uint64(row) < np.uint64(height) and np.uint64(column) < np.uint64(width):
+                of_fill = parts[part] * alpha >> eight
+                of_ring = parts[part + np.uint64(1)] * alpha >> eight
+                of_rim = parts[part + np.uint64(2)] * alpha >> eight
+                pixel = np.uint64(row * width + column)
+                mixed = _spread(pixels[pixel]) * (np.uint64(256) - of_fill - of_ring - of_rim)
+                mixed += fill * of_fill + ring * of_ring + rim_colour * of_rim + _HALVES
+                mixed = mixed >> eight & _LANES
+                pixels[pixel] = mixed | mixed >> np.uint64(24)
+            part += np.uint64(3)

@@ -6,11 +6,11 @@ from PySide6.QtGui import QColor, QPainter
 
 from gnnviz.core.arrays import Array, Floats, Indices
 from gnnviz.render.graph.labels import draw_inner_label
-from gnnviz.render.graph.shot import DETAILED_NODES, DETAILED_ROWS, Shot
+from gnnviz.render.graph.shot import DETAILED_ROWS, Shot
 from gnnviz.render.style import pen, qcolour
 from gnnviz.scene.theme import Colours
 
-DIMMED_OPACITY = 0.2
+DIMMED_OPACITY, FEW_SELECTED = 0.2, 50
 RING_SHARE = 0.26
 """Of a node's radius."""
 
@@ -18,7 +18,7 @@ RING_SHARE = 0.26
 def paint_nodes(painter: QPainter, shot: Shot) -> None:
     scene, nodes = shot.scene, shot.nodes
     if not shot.nodes_are_detailed:
-        from gnnviz.render.graph.raster import paint_node_discs
+        from gnnviz.render.graph.discs import paint_node_discs
 
         paint_node_discs(painter, shot)
         return
@@ -65,7 +65,7 @@ def paint_halo(painter: QPainter, shot: Shot, node: int, colour: str) -> None:
 
 def paint_few_selected(painter: QPainter, shot: Shot, nodes: Indices) -> None:
     """Over the rasteriser's discs, where a small selection would be easy to miss."""
-    if len(nodes) <= DETAILED_NODES // 10:
+    if len(nodes) <= FEW_SELECTED:
         for node in nodes.tolist():
             paint_halo(painter, shot, node, shot.scene.theme.accent)
             paint_node(painter, shot, node)
@@ -74,7 +74,7 @@ def paint_few_selected(painter: QPainter, shot: Shot, nodes: Indices) -> None:
 def paint_dots(painter: QPainter, shot: Shot, points: Array, radii: Floats, fills: Colours) -> None:
     """Plain discs at complex points."""
     if len(points) > 3 * DETAILED_ROWS * shot.detail:
-        from gnnviz.render.graph.raster import paint_plain_discs
+        from gnnviz.render.graph.discs import paint_plain_discs
 
         paint_plain_discs(painter, shot, points, radii, fills)
         return

@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPaintEngine, QPainter
+from PySide6.QtGui import QPaintEngine, QPainter, QPolygonF
 
 from gnnviz.render.graph.axes import paint_axes
 from gnnviz.render.graph.camera import Camera
@@ -12,7 +12,7 @@ from gnnviz.render.graph.legend import Key
 from gnnviz.render.graph.nodes import paint_few_selected, paint_halo, paint_node, paint_nodes
 from gnnviz.render.graph.shot import Shot
 from gnnviz.render.style import qcolour
-from gnnviz.scene.graph_scene import GraphScene, Region
+from gnnviz.scene.graph_scene import GraphScene
 
 _VECTOR_DETAIL = 40
 """SVG and PDF hold shapes for this many times more nodes and edges than the screen does."""
@@ -35,7 +35,7 @@ def paint_graph(
     paint_shot(painter, shot, key)
     if scene.hovered_node is not None:
         paint_hover(painter, shot, scene.hovered_node)
-    if scene.regions or camera is not None:
+    if camera is not None:
         key.paint_backing(painter)
     key.paint(painter)
     painter.restore()
@@ -45,8 +45,7 @@ def paint_shot(painter: QPainter, shot: Shot, key: Key, *, draft: bool = False) 
     """All but the legend and the hover."""
     scene = shot.scene
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    for region in scene.regions:
-        _paint_region(painter, shot.camera, region)
+    _paint_regions(painter, shot, key.free if scene.axes else shot.camera.rect)
     if scene.axes is not None:
         paint_axes(painter, shot.camera, key.free, scene.axes, scene.theme)
     paint_edges(painter, shot, draft)
@@ -90,7 +89,9 @@ def _paint_selected_edges(painter: QPainter, shot: Shot) -> None:
         highlight_rows(painter, shot, chosen, scene.theme.accent, 1.5)
 
 
-def _paint_region(painter: QPainter, camera: Camera, region: Region) -> None:
+def _paint_regions(painter: QPainter, shot: Shot, plot: QRectF) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(qcolour(region.colour))
-    painter.drawPolygon([QPointF(x, y) for x, y in camera.to_pixels(region.corners).tolist()])
+    for region in shot.scene.regions:
+        corners = [QPointF(x, y) for x, y in shot.camera.to_pixels(region.corners).tolist()]
+        painter.setBrush(qcolour(region.colour))
+        painter.drawPolygon(QPolygonF(corners).intersected(QPolygonF(plot)))

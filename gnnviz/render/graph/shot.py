@@ -1,7 +1,8 @@
 """A scene as one camera sees it: what is in view, where, and what lies under a point."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from threading import Event
 
 import numpy as np
 from PySide6.QtCore import QPointF
@@ -14,6 +15,8 @@ from gnnviz.scene.graph_scene import GraphScene
 DETAILED_NODES, DETAILED_ROWS = 500, 1200
 """The most that QPainter draws on screen; more than that goes to the rasteriser."""
 _NODE_REACH, _EDGE_REACH = 5.0, 5.0
+_LARGEST_POINT = 10.5
+"""Points in a plot pile up, unlike laid-out nodes, so they stay small."""
 _OVERSCAN = 60.0
 """Pixels beyond the view from which a node, its loops or its label may still reach in."""
 
@@ -24,6 +27,8 @@ class Shot:
     camera: Camera
     detail: int = 1
     """A factor on how much is drawn as shapes, for vector formats."""
+    abandoned: Event = field(default_factory=Event)
+    """Once set, painting all of a great many edges raises `Cancelled`."""
 
     @property
     def is_light(self) -> bool:
@@ -44,7 +49,8 @@ class Shot:
 
     @cached_property
     def radius(self) -> float:
-        return self.camera.radius(len(self.scene.positions))
+        radius = self.camera.radius(len(self.scene.positions))
+        return min(radius, _LARGEST_POINT) if self.scene.axes else radius
 
     @cached_property
     def radii(self) -> Floats:

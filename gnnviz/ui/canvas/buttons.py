@@ -31,20 +31,21 @@ class CanvasButtons(QFrame):
         self._row = row(*buttons, spacing=0, margin=1)
         self.setLayout(self._row)
 
-    def place_in(self, view: QRectF) -> None:
+    def place_in(self, view: QRectF, raised: float) -> None:
         """In the bottom right corner, along the side that has room to spare."""
         direction = QBoxLayout.Direction
         self._row.setDirection(direction.TopToBottom if is_wide(view) else direction.LeftToRight)
         self.resize(self._row.sizeHint().grownBy(self.contentsMargins()))
         self.move(
-            int(view.right()) - self.width() - MEDIUM, int(view.bottom()) - self.height() - MEDIUM
+            int(view.right()) - self.width() - MEDIUM,
+            int(view.bottom() - raised) - self.height() - MEDIUM,
         )
 
-    def leave_free(self, area: QRectF) -> QRectF:
+    def leave_free(self, area: QRectF, magnification: float) -> QRectF:
         """The part of `area` that the buttons do not reach."""
         free = QRectF(area)
         if self.height() > self.width():
-            free.setRight(min(area.right(), self.x()))
+            free.setRight(min(area.right(), self.x() / magnification))
         else:
-            free.setBottom(min(area.bottom(), self.y()))
+            free.setBottom(min(area.bottom(), self.y() / magnification))
         return free

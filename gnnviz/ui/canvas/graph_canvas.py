@@ -47,16 +47,16 @@ class GraphCanvas(SceneView):
         super().set_scene(scene)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        point = event.position()
+        point = self.in_view(event.position())
         if not self.key.box.contains(point) and self.tool and self.tool.press(event):
             return
         if event.button() != _Button.RightButton:
             self._pressed_at = point
-        elif (node := self.node_at(point)) is not None and node not in self.selection.nodes:
+        elif (node := self.shot.node_at(point)) is not None and node not in self.selection.nodes:
             self.selection.select([node])
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        point = event.position()
+        point = self.in_view(event.position())
         if self._pressed_at is None:
             if not (self.tool and self.tool.move(event)):
                 self._hover(point)
@@ -79,7 +79,7 @@ class GraphCanvas(SceneView):
             if self.tool:
                 self.tool.release(event)
         elif gesture is not None:
-            gesture.move(event.position())
+            gesture.move(self.in_view(event.position()))
             gesture.finish()
         elif event.button() == _Button.LeftButton:
             self._click(
@@ -89,17 +89,19 @@ class GraphCanvas(SceneView):
         self.redraw()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        point = event.position()
+        point = self.in_view(event.position())
         if event.button() != _Button.LeftButton or self.key.box.contains(point):
             return
         if self.tool and self.tool.double_click(event):
             return
-        if (node := self.node_at(point)) is not None:
+        if (node := self.shot.node_at(point)) is not None:
             self.node_activated.emit(node)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if self._gesture is None:
-            self.zoom(_ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120), event.position())
+            self.zoom(
+                _ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120), self.in_view(event.position())
+            )
 
     def leaveEvent(self, event: QEvent) -> None:
         self._hovered_rows = NO_INDICES
@@ -108,7 +110,7 @@ class GraphCanvas(SceneView):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
             QToolTip.showText(
-                event.globalPos(), plain_tooltip(self.tip_at(QPointF(event.pos()))), self
+                event.globalPos(), plain_tooltip(self.tip_at(self.in_view(event.pos()))), self
             )
             return True
         return super().event(event)
@@ -118,15 +120,17 @@ class GraphCanvas(SceneView):
             if entry.nodes is None:
                 return entry.text
             return f"{entry.text}\nClick to select {counted(len(entry.nodes), 'node')}"
-        node = self.node_at(point)
+        node = self.shot.node_at(point)
         return "" if node is None else self.describe_node(node)
 
     def paint_overlay(self, painter: QPainter) -> None:
-        for painted in (self._gesture, self.tool):
-            if painted is not None:
-                painter.save()
-                painted.paint(painter)
-                painter.restore()
+        painter.save()
+        if self._gesture is not None:
+            self._gesture.paint(painter)
+        if self.tool is not None:
+            painter.scale(1 / self.magnification, 1 / self.magnification)
+            self.tool.paint(painter)
+        painter.restore()
 
     def _label_of(self, node: int) -> str:
         return "" if self.scene.labels is None else str(self.scene.labels[node])
@@ -135,8 +139,8 @@ class GraphCanvas(SceneView):
         """The node at a point, or else the rows."""
         if self.key.box.contains(point):
             return None, NO_INDICES
-        node = self.node_at(point)
-        return node, self.rows_at(point) if node is None else NO_INDICES
+        node = self.shot.node_at(point)
+        return node, self.rows_at(point * self.magnification) if node is None else NO_INDICES
 
     def _hover(self, point: QPointF) -> None:
         node, rows = self._under(point)

@@ -1,20 +1,31 @@
 """Keeps an image of the canvas's latest shot, without ever holding up the window."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QCoreApplication, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPainter
 
+from gnnviz.core.errors import Cancelled
 from gnnviz.render.graph.legend import Key
 from gnnviz.render.graph.painting import paint_shot
 from gnnviz.render.graph.shot import Shot
 from gnnviz.render.style import CENTRE, draw_text, qcolour
 
-_REST_MS, _POLL_MS = 120, 3
+_REST_MS = 120
 # Two threads, so that a draft never waits for a refinement that is already out of date.
 _drafting = ThreadPoolExecutor(1, "gnnviz-draft")
 _refining = ThreadPoolExecutor(1, "gnnviz-refine")
+
+
+class _Bell(QObject):
+    """Outlives every canvas, so that a thread can always ring it."""
+
+    rang = Signal()
+
+
+_bell = _Bell()
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +55,9 @@ class Renderer(QObject):
         self._refined: Future[_Print] | None = None
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
         self._rest.timeout.connect(self._advance)
-        self._poll = QTimer(self, interval=_POLL_MS)
-        self._poll.timeout.connect(self._advance)
+        _bell.rang.connect(self._advance, Qt.ConnectionType.QueuedConnection)
+        if application := QCoreApplication.instance():
+            application.aboutToQuit.connect(self._abandon)
 
     @property
     def shown(self) -> Shot | None:
@@ -57,6 +69,8 @@ class Renderer(QObject):
     def paint(self, painter: QPainter, shot: Shot, key: Key) -> None:
         ratio, wanted = painter.deviceTransform().m11(), self._wanted
         if wanted is None or wanted.shot is not shot or wanted.ratio != ratio:
+            if wanted is not None and wanted.shot is not shot:
+                self._abandon()
             self._wanted = _Order(shot, key, ratio)
             if shot.is_light:
                 self._shown = _render(self._wanted, draft=False)
@@ -79,28 +93,35 @@ class Renderer(QObject):
         painter.drawImage(camera.rect_of(old.bounds_of(old.rect)), shown.image)
 
     def _advance(self) -> None:
-        wanted = self._wanted
-        assert wanted is not None
+        if (wanted := self._wanted) is None:
+            return
         if self._draft is not None and self._draft.done():
             finished, self._draft = self._draft, None
-            self._poll.stop()
-            if not self.has_finished(wanted.shot):
-                self._show(finished.result())
+            if not self.has_finished(wanted.shot) and not wanted.shot.is_light:
+                self._show(finished)
         if self._refined is not None and self._refined.done():
             finished, self._refined = self._refined, None
-            self._poll.stop()
-            if finished.result().order is wanted:
-                self._show(finished.result())
+            self._show(finished, only=wanted)
         if self._shown is None or self._shown.order is not wanted:
-            self._draft = self._draft or _drafting.submit(_render, wanted, True)
+            self._draft = self._draft or _start(_drafting, wanted, draft=True)
         elif self._shown.is_draft and not self._rest.isActive():
-            self._refined = self._refined or _refining.submit(_render, wanted, False)
-        if self._draft or self._refined:
-            self._poll.start()
+            self._refined = self._refined or _start(_refining, wanted, draft=False)
 
-    def _show(self, finished: _Print) -> None:
-        self._shown = finished
-        self.ready.emit()
+    def _show(self, finished: Future[_Print], only: _Order | None = None) -> None:
+        with suppress(Cancelled):
+            if only in (None, finished.result().order):
+                self._shown = finished.result()
+                self.ready.emit()
+
+    def _abandon(self) -> None:
+        if self._wanted is not None:
+            self._wanted.shot.abandoned.set()
+
+
+def _start(pool: ThreadPoolExecutor, order: _Order, *, draft: bool) -> Future[_Print]:
+    future = pool.submit(_render, order, draft)
+    future.add_done_callback(lambda _: _bell.rang.emit())
+    return future
 
 
 def _render(order: _Order, draft: bool) -> _Print:

@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QPoint, QPointF, QRectF
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF
 from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from gnnviz.core.arrays import NO_INDICES, Floats, Indices
 from gnnviz.render.figure import Figure
 from gnnviz.render.figures.graph import graph_figure
+from gnnviz.render.graph.axes import AXIS_HEIGHT
 from gnnviz.render.graph.camera import Camera, scene_bounds
 from gnnviz.render.graph.edges import highlight_rows
 from gnnviz.render.graph.legend import Key
@@ -21,6 +22,7 @@ from gnnviz.state.selection import Selection
 from gnnviz.ui.canvas.buttons import CanvasButtons
 from gnnviz.ui.canvas.renderer import Renderer
 from gnnviz.ui.canvas.viewport import Viewport
+from gnnviz.ui.widgets.style import TEXT_PIXELS
 
 _CLOSE_SPACING = 60.0
 """Pixels between nodes at which their names can be read."""
@@ -41,6 +43,7 @@ class SceneView(QWidget):
         self._fitted = self._fit_is_due = True
         self._hovered_rows = NO_INDICES
         self.setMinimumSize(160, 100)
+        self._arrange()
         self._renderer.ready.connect(self.redraw)
         selection.changed.connect(self._invalidate)
         selection.hover_changed.connect(self.redraw)
@@ -49,6 +52,8 @@ class SceneView(QWidget):
         """The camera stays, unless it was fitted and now misses `bounds` or hides nodes."""
         old, old_free = self.scene, self.key.free
         self.scene, self._key = scene, None
+        if bool(scene.axes) != bool(old.axes):
+            self._place_buttons()
         if scene.src is not old.src:
             self._hovered_rows = NO_INDICES
         if self._fitted and scene.bounds != old.bounds:
@@ -65,7 +70,7 @@ class SceneView(QWidget):
 
     def zoom(self, factor: float, about: QPointF | None = None) -> None:
         self._release_camera()
-        self._viewport.zoom(factor, QRectF(self.rect()).center() if about is None else about)
+        self._viewport.zoom(factor, self._view.center() if about is None else about)
 
     def pan(self, pixels: QPointF) -> None:
         self._release_camera()
@@ -83,9 +88,14 @@ class SceneView(QWidget):
         self._viewport.viewport().update()
 
     @property
+    def magnification(self) -> float:
+        """Follows the window's type, which is larger while presenting."""
+        return max(self.font().pixelSize() / TEXT_PIXELS, 1.0)
+
+    @property
     def key(self) -> Key:
         if self._key is None:
-            self._key = Key.of(self.scene, QRectF(self.rect()))
+            self._key = Key.of(self.scene, self._view)
         return self._key
 
     @property
@@ -95,12 +105,17 @@ class SceneView(QWidget):
             scene, nodes, rows = self.scene, self.selection.nodes, self.selection.rows
             if self._fit_is_due:
                 self._fit_is_due = False
-                area = self.buttons.leave_free(self.key.free)
-                self._viewport.look(Camera.fitting(scene, QRectF(self.rect()), area))
+                area = self.buttons.leave_free(self.key.free, self.magnification)
+                self._viewport.look(Camera.fitting(scene, self._view, area))
             nodes, rows = nodes[nodes < len(scene.positions)], rows[rows < len(scene.src)]
             selected = replace(scene, selected_nodes=nodes, selected_rows=rows)
             self._shot = Shot(selected, self._viewport.camera)
         return self._shot
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the screen shows the present scene, if only as a draft."""
+        return self._renderer.shown is self.shot
 
     @property
     def settled(self) -> bool:
@@ -112,17 +127,17 @@ class SceneView(QWidget):
         return graph_figure(self.shot.scene, None if self._fitted else self.shot.camera)
 
     def node_point(self, node: int) -> QPoint:
-        return QPointF(*self.shot.pixels[node]).toPoint()
+        return (QPointF(*self.shot.pixels[node]) * self.magnification).toPoint()
 
     def node_radius(self, node: int) -> float:
-        return float(self.shot.radii[node])
+        return float(self.shot.radii[node]) * self.magnification
 
     def node_at(self, point: QPoint | QPointF) -> int | None:
-        return self.shot.node_at(QPointF(point))
+        return self.shot.node_at(self.in_view(point))
 
     def rows_at(self, point: QPoint | QPointF) -> Indices:
         """Edges can be picked once few enough are in view to be drawn one by one."""
-        return self.shot.rows_at(QPointF(point)) if self._knows_edges else NO_INDICES
+        return self.shot.rows_at(self.in_view(point)) if self._knows_edges else NO_INDICES
 
     def row_at(self, point: QPoint | QPointF) -> int | None:
         rows = self.rows_at(point)
@@ -130,14 +145,18 @@ class SceneView(QWidget):
 
     def position_at(self, point: QPoint | QPointF) -> Floats:
         """A pixel in the scene's coordinates."""
-        return self.shot.camera.to_scene(QPointF(point))
+        return self.shot.camera.to_scene(self.in_view(point))
+
+    def in_view(self, point: QPoint | QPointF) -> QPointF:
+        """A pixel of the widget in the units of `shot` and `key`."""
+        return QPointF(point) / self.magnification
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        rect = QRectF(self.rect())
-        self._viewport.look(self._viewport.camera.moved_to(rect))
-        self._key, self._fit_is_due = None, self._fitted
-        self.buttons.place_in(rect)
-        self._invalidate()
+        self._arrange()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._arrange()
 
     def paint_overlay(self, painter: QPainter) -> None:
         """For subclasses: draws above the graph and below the legend."""
@@ -145,7 +164,23 @@ class SceneView(QWidget):
     @property
     def _knows_edges(self) -> bool:
         """Finding a heavy shot's edges needs numba, which the window's thread must not wait for."""
-        return self.shot.is_light or self._renderer.shown is self.shot
+        return self.shot.is_light or self.is_current
+
+    @property
+    def _view(self) -> QRectF:
+        return QRectF(QPointF(), self.in_view(QPoint(self.width(), self.height())))
+
+    def _arrange(self) -> None:
+        self._viewport.setGeometry(self.rect())
+        self._viewport.look(self._viewport.camera.moved_to(self._view))
+        self._key, self._fit_is_due = None, self._fitted
+        self._place_buttons()
+        self._invalidate()
+
+    def _place_buttons(self) -> None:
+        """Clear of an x axis's numbers."""
+        below = AXIS_HEIGHT * self.magnification if self.scene.axes else 0
+        self.buttons.place_in(QRectF(self.rect()), below)
 
     def _release_camera(self) -> None:
         _ = self.shot  # Carries out a fit that is due.
@@ -157,6 +192,7 @@ class SceneView(QWidget):
         self.redraw()
 
     def _paint(self, painter: QPainter) -> None:
+        painter.scale(self.magnification, self.magnification)
         self._renderer.paint(painter, self.shot, self.key)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         shown = self._renderer.shown

@@ -37,7 +37,6 @@ class Viewport(pg.GraphicsView):
 
     def look(self, camera: Camera) -> None:
         self._spacing, self._rect = camera.spacing, camera.rect
-        self.setGeometry(camera.rect.toRect())
         self._box.setGeometry(camera.rect)
         left, bottom, right, top = camera.bounds_of(camera.rect)
         self._box.setRange(xRange=(left, right), yRange=(bottom, top), padding=0)

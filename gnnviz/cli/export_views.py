@@ -1,0 +1,110 @@
+"""Each exportable view's figure, from a document. A view imports only what it needs."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal
+
+from gnnviz.cli.export_subject import Subject
+from gnnviz.cli.step_options import traced
+from gnnviz.cli.training_options import (
+    SamplingOptions,
+)
+from gnnviz.core.errors import UserError
+from gnnviz.render.figure import Figure
+
+View = Literal["graph", "mailbox", "training", "embedding", "curves", "matrix", "sampling", "walks"]
+
+
+def figure_of(view: View, subject: Subject) -> Figure:
+    figure, epoch = _FIGURES[view](subject), subject.model.epoch
+    if epoch is None or view == "mailbox":
+        return figure
+    if figure.unit != "epoch":
+        raise UserError(f"The {view} view has no epochs. Leave out --epoch.")
+    return replace(figure, time=epoch)
+
+
+def _graph(subject: Subject) -> Figure:
+    from gnnviz.render.figures.graph import graph_figure
+
+    return graph_figure(subject.picture(subject.graph))
+
+
+def _mailbox(subject: Subject) -> Figure:
+    from gnnviz.render.figures.mailbox import round_figure
+
+    graph, trace = traced(subject.document, subject.model, subject.progress)
+    return round_figure(
+        subject.picture(graph), graph, trace, subject.shown.round, subject.node_of(graph)
+    )
+
+
+def _training(subject: Subject) -> Figure:
+    from gnnviz.render.figures.training import training_figure
+    from gnnviz.scene.playback import Playback
+
+    playback = Playback.of(subject.run(), subject.look.colours, subject.progress)
+    trained_on = playback.run.graph
+    picture = subject.picture(trained_on if trained_on.collection is None else subject.graph)
+    return training_figure(playback, trained_on, picture)
+
+
+def _embedding(subject: Subject) -> Figure:
+    from gnnviz.render.figures.embedding import embedding_figure
+    from gnnviz.scene.playback import Playback
+
+    return embedding_figure(Playback.of(subject.run(), subject.look.colours, subject.progress))
+
+
+def _curves(subject: Subject) -> Figure:
+    from gnnviz.render.figures.curves import curves_figure
+
+    return curves_figure(subject.run(), subject.look.colours)
+
+
+def _matrix(subject: Subject) -> Figure:
+    from gnnviz.render.figures.matrix import matrix_figure
+    from gnnviz.scene.adjacency import AdjacencyMatrix, AdjacencyScene
+
+    block = AdjacencyMatrix.of(subject.graph).whole
+    return matrix_figure(lambda: AdjacencyScene(subject.look.colours, block))
+
+
+def _sampling(subject: Subject) -> Figure:
+    from gnnviz.jobs.sampling import SampleBatch
+    from gnnviz.render.figures.sampling import sampling_figure
+
+    if subject.member is not None:
+        raise UserError("Neighbour sampling is for one graph, and this is a collection.")
+    run = subject.saved_run()
+    if run is not None and run.spec.sampling.method != "none":
+        graph, spec = run.graph, run.spec
+    else:
+        graph, spec = subject.graph, SamplingOptions(method="uniform").applied(subject.spec("sage"))
+    return sampling_figure(subject.picture(graph), SampleBatch(graph, spec).run(subject.progress))
+
+
+def _walks(subject: Subject) -> Figure:
+    """DeepWalk's walks or, for a collection, graph2vec's relabelling."""
+    from gnnviz.render.figures.walks import relabelling_figure, walks_figure
+    from gnnviz.scene.tours import relabelling_tour, walk_tour
+
+    run, graph, member = subject.saved_run(), subject.graph, subject.member
+    kind = "deepwalk" if member is None else "graph2vec"
+    spec = run.spec if run is not None and run.spec.model.kind == kind else subject.spec(kind)
+    picture = subject.picture(graph)
+    if member is None:
+        return walks_figure(picture, walk_tour(graph, spec, subject.node_of(graph)))
+    return relabelling_figure(picture, relabelling_tour(subject.document.graph, spec, member))
+
+
+_FIGURES: dict[View, Callable[[Subject], Figure]] = {
+    "graph": _graph,
+    "mailbox": _mailbox,
+    "training": _training,
+    "embedding": _embedding,
+    "curves": _curves,
+    "matrix": _matrix,
+    "sampling": _sampling,
+    "walks": _walks,
+}

@@ -1,0 +1,105 @@
+"""Draws many nodes, by stamping discs."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from math import ceil
+
+import numpy as np
+from PySide6.QtGui import QPainter
+
+from gnnviz.core.arrays import Array, Floats, Indices
+from gnnviz.render.graph.kernels import add_discs
+from gnnviz.render.graph.nodes import DIMMED_OPACITY, FEW_SELECTED, RING_SHARE
+from gnnviz.render.graph.sheet import Sheet
+from gnnviz.render.graph.shot import Shot
+from gnnviz.render.style import qcolour
+from gnnviz.scene.theme import Colours
+
+_OFFSETS = 4
+"""Stamps are made for this many positions across a pixel, and down it."""
+_RADII_PER_DOUBLING = 12
+_RIMMED_RADIUS, _RECEDING_OPACITY, _SPECK_OPACITY = 1.6, 0.25, 0.8
+_SHUFFLED_BLOCKS = 4000
+
+
+@dataclass(frozen=True, eq=False)
+class _Stamper:
+    """Lengths are in device pixels."""
+
+    image: Array
+    cells: Floats
+    radii: Floats | float
+    fills: Colours
+    rings: Colours
+
+    def add(self, nodes: Indices, rim: str, rim_width: float = 0.0, opacity: float = 1.0) -> None:
+        """Larger discs go underneath."""
+        fills, rings = (
+            np.ascontiguousarray(c).view("<u4").ravel() for c in (self.fills, self.rings)
+        )
+        steps = np.round(np.log2(np.maximum(self.radii, 0.5)) * _RADII_PER_DOUBLING)
+        if steps.ndim:
+            steps = steps[nodes]
+        for step in np.unique(steps)[::-1].tolist():
+            stamps = _stamps(2 ** (step / _RADII_PER_DOUBLING), round(rim_width, 1), opacity)
+            alike = nodes[steps == step] if steps.ndim else nodes
+            add_discs(self.image, self.cells, alike, stamps, fills, rings, qcolour(rim).rgba())
+
+
+def paint_node_discs(painter: QPainter, shot: Shot) -> None:
+    scene, theme, sheet = shot.scene, shot.scene.theme, Sheet.under(painter, shot)
+    stamper = _Stamper(
+        sheet.zeros(np.uint32),
+        sheet.cells(shot.points),
+        (shot.radius if scene.sizes is None else shot.radii) * sheet.ratio,
+        scene.fills,
+        scene.fills if scene.rings is None else scene.rings,
+    )
+    rim = min(shot.radius / 5, 1.0) * sheet.ratio if shot.radius > _RIMMED_RADIUS else 0.0
+    order, opacity = _shuffled(len(scene.positions)), 1.0 if rim else _SPECK_OPACITY
+    if scene.dimmed is not None:
+        dimmed = scene.dimmed[order]
+        stamper.add(order[dimmed], theme.canvas, opacity=DIMMED_OPACITY)
+        order = order[~dimmed]
+    # Beside a large selection the rest recedes, since rims alone are lost among small discs.
+    if len(scene.selected_nodes) > FEW_SELECTED:
+        opacity = _RECEDING_OPACITY
+    stamper.add(order, theme.canvas, rim, opacity)
+    if scene.badges is not None:
+        stamper.add(order[scene.badges[order]], theme.text, 1.6 * rim, opacity)
+    stamper.add(scene.selected_nodes.astype(np.int64), theme.accent, 1.8 * rim)
+    sheet.draw(painter, stamper.image)
+
+
+def paint_plain_discs(
+    painter: QPainter, shot: Shot, points: Array, radii: Floats, fills: Colours
+) -> None:
+    sheet = Sheet.under(painter, shot)
+    stamper = _Stamper(
+        sheet.zeros(np.uint32), sheet.cells(points), radii * sheet.ratio, fills, fills
+    )
+    stamper.add(np.arange(len(points)), shot.scene.theme.canvas)
+    sheet.draw(painter, stamper.image)
+
+
+@lru_cache(maxsize=128)
+def _stamps(radius: float, rim_width: float, opacity: float) -> Array:
+    side = ceil(2 * (radius + rim_width) + 0.4)
+    offsets = (np.arange(_OFFSETS)[:, None] + 0.5) / _OFFSETS
+    squares = (np.arange(side) - side / 2 + 1 - offsets) ** 2
+    distances = np.sqrt(squares[:, None, :, None] + squares[None, :, None, :])
+    edges = np.array([radius * (1 - 1.5 * RING_SHARE), radius, radius + rim_width])
+    within = np.round(np.clip(edges + 0.5 - distances[..., None], 0, 1) * 255 * opacity)
+    return np.diff(within, prepend=0).astype(np.uint8)
+
+
+@lru_cache(maxsize=2)
+def _shuffled(count: int) -> Indices:
+    """An order in which no class covers another merely by being listed last.
+
+    It shuffles runs of nodes, which keeps reading them quick.
+    """
+    run = count // _SHUFFLED_BLOCKS + 1
+    firsts = np.random.default_rng(0).permutation(np.arange(0, count, run))
+    order = (firsts[:, None] + np.arange(run)).ravel()
+    return np.asarray(order[order < count])

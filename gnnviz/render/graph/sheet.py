@@ -1,0 +1,43 @@
+"""The rasteriser's canvas."""
+
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QImage, QPainter
+
+from gnnviz.core.arrays import Array, Floats
+from gnnviz.render.graph.shot import Shot
+
+_VECTOR_RATIO, _BORDER = 2.0, 2
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A grid of device pixels over a view, with a border that lines may spill into."""
+
+    rect: QRectF
+    ratio: float
+
+    @classmethod
+    def under(cls, painter: QPainter, shot: Shot) -> "Sheet":
+        return cls(
+            shot.camera.rect, painter.deviceTransform().m11() if shot.detail == 1 else _VECTOR_RATIO
+        )
+
+    def zeros(self, dtype: type) -> Array:
+        width, height = self.rect.width() * self.ratio, self.rect.height() * self.ratio
+        return np.zeros((ceil(height) + 2 * _BORDER, ceil(width) + 2 * _BORDER), dtype)
+
+    def cells(self, points: Array) -> Floats:
+        """Complex logical points as (count, 2) coordinates in which cells' centres are whole."""
+        cells = points * self.ratio
+        cells += (_BORDER - 0.5) * (1 + 1j) - complex(self.rect.x(), self.rect.y()) * self.ratio
+        return np.asarray(cells.view(float).reshape(-1, 2))
+
+    def draw(self, painter: QPainter, pixels: Array) -> None:
+        height, width = pixels.shape
+        image = QImage(pixels.data, width, height, QImage.Format.Format_ARGB32_Premultiplied)
+        source = QRectF(0, 0, width, height).adjusted(_BORDER, _BORDER, -_BORDER, -_BORDER)
+        painter.drawImage(QRectF(self.rect.topLeft(), source.size() / self.ratio), image, source)
