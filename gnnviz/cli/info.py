@@ -1,9 +1,11 @@
 """`gnnviz info`: a graph's summary and check-up."""
 
 import textwrap
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from typing import Annotated, Any
 
+import numpy as np
 from cyclopts import Parameter
 
 from gnnviz.analysis.checkup import Finding, check_up
@@ -36,7 +38,10 @@ def info(
     """
     with ConsoleProgress() as progress:
         document = open_source(source, options, progress)
-        findings = check_up(document.graph, progress)
+        # Each is mostly one large sort, and numpy lets the two run side by side.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(lambda: document.graph.messages.in_degrees)
+            findings = check_up(document.graph, progress)
     facts = _facts(document, findings)
     if json:
         print_json(facts)
@@ -58,7 +63,7 @@ def info(
 
 def _facts(document: Document, findings: list[Finding]) -> dict[str, Any]:
     graph = document.graph
-    degrees = graph.messages.in_degrees.tolist() or [0]
+    degrees = graph.messages.in_degrees if graph.num_nodes else np.zeros(1)
     return {
         "name": document.name,
         "graphs": 1 if graph.collection is None else len(graph.collection),
@@ -68,9 +73,9 @@ def _facts(document: Document, findings: list[Finding]) -> dict[str, Any]:
         "directed": graph.directed,
         "direction_declared": document.direction_declared,
         "in_degree": {
-            "min": min(degrees),
-            "mean": sum(degrees) / len(degrees),
-            "max": max(degrees),
+            "min": int(degrees.min()),
+            "mean": float(degrees.mean()),
+            "max": int(degrees.max()),
         },
         "features": sum(graph.ndata[name].width for name in graph.features),
         "classes": _count_classes(graph),

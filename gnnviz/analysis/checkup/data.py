@@ -147,8 +147,10 @@ def _training_labels(graph: Graph) -> Mask:
 def _rows_with_gaps(column: Column) -> Indices:
     if column.values.dtype.kind != "f":
         return NO_INDICES
-    # Infinity times 0 is NaN, so both then count as missing.
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore", over="ignore"):
+        if np.isfinite(column.values.sum()):
+            return NO_INDICES
+        # Infinity times 0 is NaN, so both then count as missing.
         return np.flatnonzero(replace(column, values=column.values * 0).missing())
 
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from gnnviz.core.arrays import NO_INDICES, Indices, Texts, texts
 from gnnviz.core.components import component_of
-from gnnviz.core.edges import Edges
 from gnnviz.core.edits.stacking import blank_edges, blank_nodes, stack_tables
 from gnnviz.core.errors import UserError
 from gnnviz.core.graph import Graph
@@ -52,9 +51,14 @@ def remove_nodes(graph: Graph, nodes: Indices) -> Graph:
 
 def neighbourhood(graph: Graph, nodes: Indices, hops: int) -> Indices:
     """The nodes and all within `hops` edges of them, whichever way the edges point."""
-    ends = np.concatenate([graph.src, graph.dst]), np.concatenate([graph.dst, graph.src])
-    either_way = Edges(*ends, graph.num_nodes) if graph.directed else graph.messages
-    return np.flatnonzero(either_way.hops_to(nodes, hops) >= 0)
+    reached = np.zeros(graph.num_nodes, dtype=bool)
+    reached[nodes] = True
+    for _ in range(hops):
+        leaving = np.flatnonzero(reached[graph.src] != reached[graph.dst])
+        if not len(leaving):
+            break
+        reached[graph.src[leaving]] = reached[graph.dst[leaving]] = True
+    return np.flatnonzero(reached)
 
 
 def keep_largest_component(graph: Graph) -> Graph:

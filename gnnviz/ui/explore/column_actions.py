@@ -1,10 +1,7 @@
 """What can be done to the columns of ndata or edata."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
-from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QMenu, QWidget
 
 from gnnviz.core.edits import columns
@@ -14,11 +11,12 @@ from gnnviz.core.graph import Graph
 from gnnviz.state.document import DocumentState
 from gnnviz.ui.explore.dialogs import Prompt, ask_name
 from gnnviz.ui.explore.editor import Editor
+from gnnviz.ui.explore.popups import add_item
 from gnnviz.ui.widgets.controls import Choice
 from gnnviz.ui.widgets.layout import column, form
 from gnnviz.ui.widgets.properties import configured
 from gnnviz.ui.widgets.spec_form import SpecForm
-from gnnviz.ui.widgets.text import Label, menu_text, plain_tooltip
+from gnnviz.ui.widgets.text import Label, menu_text
 
 _KINDS = {
     "constant": (("value", "width"), "The same number everywhere, to type over in the table."),
@@ -94,7 +92,7 @@ class ColumnActions:
 
     def fill_overview(self, menu: QMenu) -> None:
         menu.clear()
-        _add(menu, "Add column…", self.ask_new, self.why_not_add())
+        add_item(menu, "Add column…", self.ask_new, self.why_not_add())
         menu.addSeparator()
         for name in columns_of(self._document.graph, self._owner):
             submenu = menu.addMenu(menu_text(name))
@@ -121,12 +119,14 @@ class ColumnActions:
                 ),
             ):
                 run = partial(self._editor.apply, text, partial(use, name=name, used=not used))
-                _add(menu, text, run, locked or reason or None, checkable=True, checked=used)
+                add_item(menu, text, run, locked or reason or None, checkable=True, checked=used)
             menu.addSeparator()
         delete = partial(columns.delete_column, owner=self._owner, name=name)
-        _add(menu, "Rename…", partial(self._ask_rename, name), locked)
-        _add(menu, "Replace its values…", partial(self._ask_values, name), locked)
-        _add(menu, "Delete column", partial(self._editor.apply, "Delete column", delete), locked)
+        add_item(menu, "Rename…", partial(self._ask_rename, name), locked)
+        add_item(menu, "Replace its values…", partial(self._ask_values, name), locked)
+        add_item(
+            menu, "Delete column", partial(self._editor.apply, "Delete column", delete), locked
+        )
 
     def _ask_rename(self, old: str) -> None:
         def rename(new: str) -> None:
@@ -148,12 +148,3 @@ class ColumnActions:
             )
 
         Prompt(self._parent, f"Replace the values of {name}", "Replace", replace, fields)
-
-
-def _add(
-    menu: QMenu, text: str, run: Callable[[], object], reason: str | None, **state: Any
-) -> None:
-    menu.setToolTipsVisible(True)
-    action = QAction(text, menu, enabled=not reason, toolTip=plain_tooltip(reason or text), **state)
-    action.triggered.connect(lambda: run())
-    menu.addAction(action)

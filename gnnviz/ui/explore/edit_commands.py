@@ -1,4 +1,4 @@
-"""The Edit and Graph menus."""
+"""Commands that act on the selection, and the rules that enable commands."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,10 +9,9 @@ from PySide6.QtWidgets import QWidget
 from gnnviz.core.edits import edges, nodes
 from gnnviz.core.graph import Graph
 from gnnviz.state.document import DocumentState
-from gnnviz.state.notices import Notices
 from gnnviz.state.selection import Selection
 from gnnviz.ui.explore.dialogs import Prompt, ask_name
-from gnnviz.ui.explore.editor import Edit, Editor
+from gnnviz.ui.explore.editor import Editor
 from gnnviz.ui.widgets.commands import Command
 from gnnviz.ui.widgets.layout import form
 from gnnviz.ui.widgets.spec_form import NumberBox
@@ -36,12 +35,10 @@ class Rules:
     def has_edges(self) -> str | None:
         return None if self._document.graph.num_rows else "There are no edges yet."
 
-    def is_directed(self) -> str | None:
-        return (
-            None
-            if self._document.graph.directed
-            else "The graph is undirected: messages already flow both ways."
-        )
+    def has_arrows(self) -> str | None:
+        if self._document.graph.directed:
+            return self.has_edges()
+        return "The graph is undirected: messages already flow both ways."
 
     def has_selection(self) -> str | None:
         return (
@@ -67,78 +64,6 @@ def command(
     tip: str = "",
 ) -> Command:
     return Command(text, run, menu, group, shortcut, tip, why_not, mode="explore")
-
-
-def graph_commands(
-    rules: Rules, document: DocumentState, editor: Editor, notices: Notices
-) -> list[Command]:
-    def run(text: str, edit: Edit, no_change: str) -> None:
-        before = document.graph
-
-        def explain_if_unchanged() -> None:
-            if document.graph is before:
-                notices.confirm(no_change)
-
-        editor.apply(text, edit, then=explain_if_unchanged)
-
-    def operation(
-        group: int, text: str, edit: Edit, tip: str, no_change: str, *needs: Rule
-    ) -> Command:
-        return command(
-            "Graph",
-            group,
-            text,
-            partial(run, text, edit, no_change),
-            rules.editing(*needs),
-            tip=tip,
-        )
-
-    arrows = rules.has_edges, rules.is_directed
-    return [
-        operation(
-            10,
-            "Make bidirectional",
-            edges.make_bidirectional,
-            "Add each missing reverse edge, with a copy of its edata",
-            "Every edge already has its reverse.",
-            *arrows,
-        ),
-        operation(
-            10, "Reverse edges", edges.reverse, "Swap src and dst", "Every edge is a loop.", *arrows
-        ),
-        operation(
-            20,
-            "Add self-loops",
-            edges.add_self_loops,
-            "One for each node that has none",
-            "Every node already has a self-loop.",
-            rules.has_nodes,
-        ),
-        operation(
-            20,
-            "Remove self-loops",
-            edges.remove_self_loops,
-            "Remove edges from a node to itself",
-            "There are no self-loops.",
-            rules.has_edges,
-        ),
-        operation(
-            20,
-            "Merge parallel edges",
-            edges.merge_parallel_edges,
-            "Keep one of each, count them and sum their weights",
-            "There are no parallel edges.",
-            rules.has_edges,
-        ),
-        operation(
-            30,
-            "Keep the largest component",
-            nodes.keep_largest_component,
-            "Remove everything that is not connected to it",
-            "The graph is all one component.",
-            rules.has_nodes,
-        ),
-    ]
 
 
 class SelectionActions:

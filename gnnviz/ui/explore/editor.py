@@ -78,9 +78,7 @@ class Editor:
 def _edited(
     graph: Graph, edit: Edit, positions: Floats | None, added_at: Floats | None
 ) -> tuple[Graph, Floats | None]:
-    edited = edit(graph)
-    # The views are about to ask for these, and here they do not hold the window up.
-    _ = edited.key, edited.messages.in_degrees, edited.messages.out_degrees
+    edited = edit(graph).warmed()
     if added_at is not None and (positions is not None or not graph.num_nodes):
         return edited, added_at if positions is None else np.concatenate([positions, added_at])
     if (

@@ -75,11 +75,14 @@ class MatrixView(QWidget):
                 draw_text(painter, QRectF(self.rect()), text, muted, align=CENTRE)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
+        self.zoom(_ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120), event.position())
+
+    def zoom(self, factor: float, about: QPointF) -> None:
         if (block := self.block) is None:
             return
         square = self.layout_of(block).square
-        anchor = (event.position() - square.topLeft()) / square.width()
-        span = max(block.span / _ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120), 4)
+        anchor = (about - square.topLeft()) / square.width()
+        span = max(block.span / factor, 4)
         shift = anchor * (block.span - span)
         self._look_at(block.moved(block.top + shift.y(), block.left + shift.x(), span))
 

@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QMenu
+
 from gnnviz.core.view_settings import AUTOMATIC
 from gnnviz.render.figure import Figure
 from gnnviz.scene.graph_scene import GraphScene, Legend
@@ -11,14 +14,16 @@ from gnnviz.ui.canvas.graph_canvas import GraphCanvas
 from gnnviz.ui.explore.checkup_panel import CheckupPanel
 from gnnviz.ui.explore.clipboard import Clipboard
 from gnnviz.ui.explore.draw_tool import DrawTool
-from gnnviz.ui.explore.edit_commands import Rules, SelectionActions, command, graph_commands
+from gnnviz.ui.explore.edit_commands import Rules, SelectionActions, command
 from gnnviz.ui.explore.editor import Editor
+from gnnviz.ui.explore.graph_commands import graph_commands
 from gnnviz.ui.explore.header import Finder, Header
 from gnnviz.ui.explore.layout_chooser import LayoutChooser
 from gnnviz.ui.explore.matrix_view import MatrixView
 from gnnviz.ui.explore.node_inspector import SelectionInspector
 from gnnviz.ui.explore.overview import DegreePanel, SummaryPanel
 from gnnviz.ui.explore.paint_tool import PaintTool, coloured_by_split
+from gnnviz.ui.explore.popups import add_item, pop_up
 from gnnviz.ui.explore.settings import Appearance, DirectionSwitch
 from gnnviz.ui.explore.sources import Sources
 from gnnviz.ui.explore.stage import Stage
@@ -50,6 +55,8 @@ class ExploreMode(Mode):
         self.header.tool_changed.connect(self._change_tool)
         self.finder.found.connect(canvas.centre_on)
         canvas.node_activated.connect(self._rename)
+        canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        canvas.customContextMenuRequested.connect(self._offer_actions)
 
     def activate(self) -> None:
         self.canvas.installEventFilter(self.typing)
@@ -125,11 +132,12 @@ class ExploreMode(Mode):
         rules = Rules(document, selection)
         sources = Sources(document, session.tasks, stage)
         self._actions = SelectionActions(document, selection, self.editor, stage)
+        self._selection_commands = self._actions.commands(rules)
         clipboard = Clipboard(document, selection, self.editor, self.canvas, sources.ask_lists)
         return [
             *sources.commands,
             *clipboard.commands(rules, self._actions.delete),
-            *self._actions.commands(rules),
+            *self._selection_commands,
             command("Edit", 50, "Find a node", self._focus_finder, rules.has_nodes, "Ctrl+F"),
             *graph_commands(rules, document, self.editor, session.notices),
             command(
@@ -201,6 +209,14 @@ class ExploreMode(Mode):
         if self.active:
             self.session.selection.select([node])
             self._actions.ask_rename()
+
+    def _offer_actions(self, point: QPoint) -> None:
+        def fill(menu: QMenu) -> None:
+            for offered in self._selection_commands:
+                add_item(menu, offered.text, offered.run, offered.why_not())
+
+        if self.active:
+            pop_up(self.canvas, point, fill)
 
     def _focus_finder(self) -> None:
         self.finder.setFocus()

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QWidget
 
 from gnnviz.core.dataset import Dataset
 from gnnviz.core.document import Document
+from gnnviz.core.progress import Progress
 from gnnviz.formats.examples import EXAMPLES
 from gnnviz.formats.generators import GENERATORS, Generator
 from gnnviz.formats.typed_lists import graph_from_lists
@@ -59,9 +60,12 @@ class Sources:
         ]
 
     def open(self, build: Callable[[], Dataset]) -> None:
-        self._tasks.start(
-            InThread(lambda _: Document.of(build())), self._document.open, title="Making the graph"
-        )
+        def make(_: Progress) -> Document:
+            dataset = build()
+            dataset.graph.warmed()
+            return Document.of(dataset)
+
+        self._tasks.start(InThread(make), self._document.open, title="Making the graph")
 
     def ask_lists(self, pasted: str = "") -> None:
         src, dst = _list_field("0, 0, 0, 1, 2, 3"), _list_field("1, 2, 4, 2, 4, 4")

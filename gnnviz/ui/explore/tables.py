@@ -18,6 +18,7 @@ from gnnviz.state.selection import Selection
 from gnnviz.state.tasks import Tasks
 from gnnviz.ui.explore.column_actions import ColumnActions
 from gnnviz.ui.explore.editor import Editor
+from gnnviz.ui.explore.popups import pop_up
 from gnnviz.ui.widgets.controls import button, icon_button
 from gnnviz.ui.widgets.layout import column, framed, row
 from gnnviz.ui.widgets.properties import configured
@@ -91,7 +92,10 @@ class TablePage(QWidget):
         )
         self._filter()
 
-    def type_into(self, name: str, row: int | None) -> None:
+    def type_into(self, name: str, row: int) -> None:
+        if row not in self.table.cells.rows:
+            self._forget()
+            self._filter()
         shown = [each.title if each.stored else None for each in self.table.cells.columns]
         self.table.start_typing(shown.index(name), row)
 
@@ -137,11 +141,9 @@ class TablePage(QWidget):
         self._editor.apply(f"Edit {shown.title}", edit)
 
     def _show_column_menu(self, point: QPoint) -> None:
-        section = self.table.header.logicalIndexAt(point)
-        menu = QMenu(self)
-        menu.aboutToHide.connect(menu.deleteLater)
+        header = self.table.header
+        section = header.logicalIndexAt(point)
         if section >= 0 and (shown := self.table.cells.columns[section]).stored:
-            self.columns.fill(menu, shown.title)
+            pop_up(header, point, partial(self.columns.fill, name=shown.title))
         else:
-            self.columns.fill_overview(menu)
-        menu.popup(self.table.header.mapToGlobal(point))
+            pop_up(header, point, self.columns.fill_overview)

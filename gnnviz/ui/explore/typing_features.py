@@ -56,7 +56,7 @@ class FeatureTyping(QObject):
     def _open_editor(self, typed: str) -> None:
         self._stage.show_page("nodes")
         page = self._stage.nodes
-        page.type_into(self._document.graph.features[0], self._selection.focus)
+        page.type_into(self._document.graph.features[0], self._selection.focus or 0)
         if typed and isinstance(field := page.table.focusWidget(), QLineEdit):
             field.setText(typed)
 

@@ -28,6 +28,37 @@ def test_drawing_and_typing_make_the_five_node_graph(user):
     assert list(user.canvas.scene.notes.values()) == list("12345")
 
 
+def sums_in_step(user):
+    """The sums on the canvas, the nodes marked as receiving nothing, and the mailbox shapes."""
+    step = user.app.mode("step")
+    user.press("Ctrl+2")
+    user.wait(lambda: step.source.is_current)
+    user.press("End")
+    view, scene = step.stepper.round_view, user.canvas.scene
+    shapes = [view.mailbox_shape(bucket) for bucket in view.wiring.batches]
+    marked = [] if scene.rings is None else np.flatnonzero(scene.rings[:, 3]).tolist()
+    return [float(scene.notes[node]) for node in range(5)], marked, shapes
+
+
+def test_step_follows_a_drawing_through_an_edit_and_its_undo(user):
+    draw_five_nodes(user)
+    one_way = sums_in_step(user)
+    assert one_way == ([0, 1, 3, 0, 8], [0, 3], [(1, 1, 1), (1, 2, 1), (1, 3, 1)])
+    user.run("Make bidirectional")
+    assert len(user.edges) == 12
+    assert sums_in_step(user) == ([10, 4, 8, 5, 8], [], [(1, 1, 1), (1, 2, 1), (3, 3, 1)])
+    user.press("Ctrl+Z")
+    assert sums_in_step(user) == one_way
+
+
+def test_typing_reaches_a_node_that_the_filter_hides(five):
+    five.mode.stage.nodes.query.setText("x > 3")
+    five.wait(lambda: len(five.mode.stage.nodes.table.cells.rows) == 2)
+    five.click_node(1)
+    five.enter("9")
+    assert five.document.graph.ndata["x"].dense().tolist() == [1, 9, 3, 4, 5]
+
+
 def test_loops_parallel_edges_and_missed_drags(five):
     five.draw_edge(3, 3)
     five.draw_edge(0, 1)

@@ -63,6 +63,9 @@ def test_pasting_fills_a_column_and_nonsense_changes_nothing(five):
     five.enter("many")
     assert five.document.graph.ndata["x"].dense().tolist() == [1, 20, 30, 4, 5]
     assert "not a number" in five.session.notices.current["error"].text
+    click_cell(five, five.mode.stage.nodes.table, 0, 3)
+    five.press("Del")
+    assert five.document.graph.ndata["x"].missing().tolist() == [True, False, False, False, False]
 
 
 def test_columns_are_added_renamed_given_roles_and_deleted(user):

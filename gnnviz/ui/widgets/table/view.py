@@ -98,15 +98,13 @@ class DataTable(QTableView):
         place = np.searchsorted(selected, row)
         return bool(place < len(selected) and selected[place] == row)
 
-    def start_typing(self, section: int, row: int | None = None) -> None:
-        """Open the editor on a row, or on the first line. Enter then moves down."""
-        lines = np.flatnonzero(self.cells.rows == row) if row is not None else [0]
-        index = self.cells.index(int(lines[0]) if len(lines) else 0, section)
-        if index.isValid():
-            self.setFocus()
-            self.setCurrentIndex(index)
-            self._choose(index.row(), _Modifier.NoModifier)
-            self.edit(index)
+    def start_typing(self, section: int, row: int) -> None:
+        """Open the editor on a row that is shown. Enter then moves down."""
+        index = self.cells.index(int(np.argmax(self.cells.rows == row)), section)
+        self.setFocus()
+        self.setCurrentIndex(index)
+        self._choose(index.row(), _Modifier.NoModifier)
+        self.edit(index)
 
     def copy(self) -> None:
         """The selected lines, or all where none is selected."""
@@ -169,6 +167,10 @@ class DataTable(QTableView):
                 painter.drawText(self.viewport().rect(), flags, text)
 
     def _own_shortcut(self, event: QKeyEvent) -> Callable[[], None] | None:
+        index = self.currentIndex()
+        is_value = index.column() > 0 and self.cells.flags(index) & Qt.ItemFlag.ItemIsEditable
+        if is_value and event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+            return lambda: self._type(index, [""])
         actions = {
             _Keys.Copy: self.copy,
             _Keys.Paste: self._paste,
