@@ -14,7 +14,7 @@ from gnnviz.jobs.request import Lane, Request
 class LayOut(Request[Floats]):
     """Publishes the positions as they settle."""
 
-    lane: ClassVar[Lane] = Lane.FILES
+    lane: ClassVar[Lane] = Lane.LAYOUT
     graph: Graph
     method: Method = "automatic"
 

@@ -26,6 +26,7 @@ class Pool:
     def __init__(self) -> None:
         self.workers = {
             Lane.FILES: Worker(),
+            Lane.LAYOUT: Worker(),
             Lane.TRAINING: Worker(Preload("gnnviz.engine.trainer")),
             Lane.INSPECTION: Worker(Preload("gnnviz.engine.stepping")),
         }

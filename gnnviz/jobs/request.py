@@ -15,7 +15,9 @@ class Lane(Enum):
     THREAD = auto()
     """A thread of the window's process, for array work that releases the GIL. No torch."""
     FILES = auto()
-    """The process that reads files and lays graphs out."""
+    """The process that reads and writes files."""
+    LAYOUT = auto()
+    """The process that lays out graphs and embeddings, which files need not wait for."""
     TRAINING = auto()
     """The process that trains."""
     INSPECTION = auto()

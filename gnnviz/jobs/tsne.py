@@ -10,7 +10,7 @@ from gnnviz.jobs.request import Lane, Request
 
 @dataclass(frozen=True)
 class Tsne(Request[Floats]):
-    lane = Lane.FILES
+    lane = Lane.LAYOUT
     embeddings: Floats
     start: Floats
 

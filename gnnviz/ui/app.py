@@ -5,6 +5,7 @@ from functools import partial
 from importlib import import_module
 
 from PySide6.QtCore import QByteArray, QObject, QTimer
+from PySide6.QtWidgets import QMenu
 
 from gnnviz.core.arrays import Floats
 from gnnviz.core.document import Document
@@ -19,10 +20,13 @@ from gnnviz.state.session import Session
 from gnnviz.ui import shell_commands
 from gnnviz.ui.canvas.graph_canvas import GraphCanvas
 from gnnviz.ui.files.autosave import Autosave
+from gnnviz.ui.files.importing import FileImporter
+from gnnviz.ui.files.recent import list_recent_files
 from gnnviz.ui.files.recordings import Recordings
 from gnnviz.ui.files.saving import Saver
 from gnnviz.ui.files.script_export import ScriptExport
 from gnnviz.ui.help import help_commands
+from gnnviz.ui.lessons.guide import Guide
 from gnnviz.ui.menus import Menus
 from gnnviz.ui.mode import Mode
 from gnnviz.ui.notice_stack import NoticeStack
@@ -31,6 +35,8 @@ from gnnviz.ui.top_bar import TopBar
 from gnnviz.ui.widgets.commands import Command
 from gnnviz.ui.widgets.style import apply_theme
 from gnnviz.ui.window import Window
+
+_QUICK_OPEN = ("Open…", "Open folder…", "Open dataset…", "Draw your own")
 
 
 class App(QObject):
@@ -44,6 +50,8 @@ class App(QObject):
         self.window = Window(top_bar, self.canvas, self.notices)
         self.setParent(self.window)
         self.menus = Menus(self.window, session.navigation, session.notices)
+        self.importer = FileImporter(session, self.window)
+        self.guide = Guide(session, self.window)
         self.saver = Saver(session, self.window)
         self.autosave = Autosave(session, self.window)
         self.recordings = Recordings(session, self.window)
@@ -99,6 +107,7 @@ class App(QObject):
 
     def close(self) -> None:
         self._leave_mode()
+        self.guide.end()
         self.session.tasks.close()
         self.autosave.close()
         if not self.session.preferences.presenting:
@@ -112,6 +121,8 @@ class App(QObject):
                 *shell_commands.mode_commands(session.document, session.navigation),
                 *shell_commands.theme_commands(session.preferences),
                 *shell_commands.transport_commands(self._playhead, self.play),
+                *self.importer.commands,
+                *self.guide.commands,
                 *self.saver.commands,
                 *self.recordings.commands,
                 *ScriptExport(session, self.window).commands,
@@ -132,6 +143,14 @@ class App(QObject):
                 Command("Zoom out", partial(self.canvas.zoom, 1 / 1.5), "View", 20, "Ctrl+-"),
             ]
         )
+        recent = self.menus.menu("File/Recent", 15)
+        list_recent_files(recent, session.preferences, self.importer.open)
+        quick = QMenu(self.window, toolTipsVisible=True)
+        quick.addActions([self.menus.action(text) for text in _QUICK_OPEN])
+        quick.addSeparator()
+        quick.addActions([self.menus.menu("File/Examples", 15).menuAction(), recent.menuAction()])
+        quick.addMenu(self.menus.menu("Learn"))
+        self.window.top_bar.open.setMenu(quick)
         self.window.top_bar.export.setMenu(self.menus.menu("File/Export", 40))
 
     def _connect(self) -> None:
@@ -145,8 +164,11 @@ class App(QObject):
         session.preferences.theme_changed.connect(self._apply_theme)
         for signal in (document.changed, session.selection.changed, session.runs.switched):
             signal.connect(self.menus.refresh)
-        self.canvas.nodes_dragged.connect(document.preview_positions)
+        self.canvas.nodes_dragged.connect(
+            lambda moved: document.preview_positions(self._own(moved))
+        )
         self.canvas.nodes_dropped.connect(self._drop_nodes)
+        self.window.files_dropped.connect(self.importer.open_dropped)
         self.window.closed.connect(self.close)
 
     def _why_no_export(self) -> str | None:
@@ -196,7 +218,11 @@ class App(QObject):
             self.session.selection.clear()
 
     def _drop_nodes(self, positions: Floats) -> None:
-        self.session.document.edit("Move", positions=positions)
+        self.session.document.edit("Move", positions=self._own(positions))
+
+    def _own(self, positions: Floats) -> Floats:
+        """A mode may draw further nodes after the graph's, such as a virtual node."""
+        return positions[: self.session.document.graph.num_nodes]
 
     def _show_title(self) -> None:
         document = self.session.document

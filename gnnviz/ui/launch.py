@@ -31,6 +31,7 @@ def launch(source: str | None, options: ReadOptions) -> None:
     pool = Pool()
     if source is not None:
         pool.warm_up(Lane.FILES)
+        pool.warm_up(Lane.LAYOUT)
     try:
         app = App(pool, Preferences(platformdirs.user_state_path("gnnviz")))
         report_unexpected_errors(app.session.notices, app.session.preferences.folder)

@@ -94,6 +94,14 @@ class Window(QMainWindow):
         whole = column(top_bar, self.columns, self.transport, spacing=0)
         whole.setStretch(1, 1)
         self.setCentralWidget(framed(whole))
+        self.regions: dict[str, QWidget] = {
+            "canvas": canvas,
+            "settings": self.settings,
+            "inspector": self.inspector,
+            "header": self._header,
+            "stage": self._stage,
+            "transport": self.transport,
+        }
         self.resize(1280, 720)
         self.columns.setSizes(
             [_SETTINGS_WIDTH, self.width() - _SETTINGS_WIDTH - _INSPECTOR_WIDTH, _INSPECTOR_WIDTH]

@@ -1,0 +1,1 @@
+"""Guided lessons that drive the real window."""
