@@ -1,0 +1,62 @@
+"""Between `Graph` and the graphs of DGL and PyG. Each library loads only when it is the one met."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from gnnviz.core.dataset import Dataset
+from gnnviz.core.errors import UserError
+from gnnviz.core.graph import Graph
+
+
+def library_of(value: object) -> str | None:
+    """`dgl`, `torch_geometric` or `networkx`, where the value's class descends from theirs."""
+    packages = (kind.__module__.partition(".")[0] for kind in type(value).__mro__)
+    return next((name for name in packages if name in ("dgl", "torch_geometric", "networkx")), None)
+
+
+def dataset_of(source: Any) -> Dataset:
+    """A graph, a batch, a dataset or a list of graphs, from DGL or PyG; or a networkx graph."""
+    match library_of(_first_graph(source)):
+        case "dgl":
+            from gnnviz.engine.conversion.dgl_graphs import from_dgl
+
+            return from_dgl(source)
+        case "torch_geometric":
+            from gnnviz.engine.conversion.pyg_data import from_pyg
+
+            return from_pyg(source)
+        case "networkx" if library_of(source):
+            from gnnviz.formats.networkx_graph import from_networkx
+
+            return from_networkx(source)
+    raise UserError(
+        f"gnnviz cannot make a graph of this {type(source).__name__}. Give it a DGL graph, "
+        "batch or dataset, a PyG Data or dataset, a networkx graph, or a path."
+    )
+
+
+def native_graph(source: Any, graph: Graph, library: str | None) -> Any:
+    """The graph in DGL or PyG: `source` itself where it is that library's already."""
+    own = library_of(_first_graph(source))
+    if (library or own) != "torch_geometric":
+        from gnnviz.engine.conversion import dgl_graphs
+
+        return dgl_graphs.joined(source)[0] if own == "dgl" else dgl_graphs.to_dgl(graph)
+    if find_spec("torch_geometric") is None:
+        raise UserError("This needs PyG. Install it with: pip install 'gnnviz[pyg]'")
+    from gnnviz.engine.conversion import pyg_data
+
+    return pyg_data.joined(source) if own == "torch_geometric" else pyg_data.to_pyg(graph)
+
+
+def first_member(batch: Any) -> Any:
+    """A batch that holds only the first graph of this one."""
+    module = "dgl_graphs" if library_of(batch) == "dgl" else "pyg_data"
+    return import_module(f"{__name__}.{module}").first_member(batch)
+
+
+def _first_graph(source: Any) -> Any:
+    while isinstance(source, list | tuple) and source:
+        source = source[0]
+    return source
