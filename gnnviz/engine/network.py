@@ -111,9 +111,8 @@ def build_network(
     """An untrained network. By default it has an output for each of the graph's classes."""
     if not graph.num_nodes:
         raise UserError("The graph has no nodes. Add some first.")
-    FEATURE_CELLS.check(graph.num_nodes * spec.hidden, "A hidden layer", "Make it narrower.")
     encoder = Encoder(graph, spec, fitted_rows)
-    FEATURE_CELLS.check(encoder.width * spec.hidden, "The first weights", "Use fewer features.")
+    _check_size(graph, spec, encoder.width)
     with seeded(seed):
         learnable = encoder.initial_learnable()
         if learnable is not None:
@@ -150,6 +149,13 @@ def restore_network(run: Run) -> Network:
     network = training_network(run.graph, run.spec, targets)
     network.load(run.frames[-1].weights)
     return network
+
+
+def _check_size(graph: Graph, spec: ModelSpec, in_width: int) -> None:
+    width = spec.hidden * (spec.heads if spec.kind == "gat" else 1)
+    weights = (in_width + width * max(spec.layers - 2, 0)) * width
+    embeddings = graph.num_nodes * width * (spec.layers - 1)
+    FEATURE_CELLS.check(weights + embeddings, "This model", "Use fewer or narrower layers.")
 
 
 def _class_count(graph: Graph) -> int:

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from torch.nn.functional import cross_entropy
 
 from gnnviz.analysis.splits import Targets
 from gnnviz.core.arrays import Floats
@@ -21,7 +20,7 @@ from gnnviz.core.specs import TrainSpec
 from gnnviz.core.steering import Pause, Resume, SetLearningRate, StepOnce, Stop
 from gnnviz.engine.chance import seeded
 from gnnviz.engine.tasks import task_for
-from gnnviz.engine.tasks.base import Task
+from gnnviz.engine.tasks.base import Task, mean_loss
 
 _SECONDS_BETWEEN_UPDATES = 0.1
 _SECONDS_BETWEEN_CHECKS_WHILE_PAUSED = 0.02
@@ -49,7 +48,7 @@ def start_run(graph: Graph, spec: TrainSpec, name: str, progress: Progress) -> N
 
 
 def continue_run(run: Run, learning_rate: float | None, progress: Progress) -> None:
-    if run.recorded or not run.frames:
+    if run.recorded or not run.frames or run.frames[-1].epoch != run.last_epoch:
         raise UserError("This run holds no weights to continue from. Start a new one.")
     progress.report("Preparing the model")
     require_unchanged(run.spec.model)
@@ -193,7 +192,7 @@ class _Scorer:
         if not self._parts:
             return {}
         metrics = {
-            metric: cross_entropy(torch.from_numpy(logits).index_select(0, items), labels).item()
+            metric: mean_loss(torch.from_numpy(logits), items, labels).item()
             for metric, (items, labels) in self._losses.items()
         }
         right = logits.argmax(axis=1) == self._labels

@@ -13,6 +13,7 @@ from gnnviz.core.features import newcomer_obstacle
 from gnnviz.core.graph import Graph
 from gnnviz.core.members import Members
 from gnnviz.core.specs import TrainSpec
+from gnnviz.engine.foreign.model import ForeignModel
 from gnnviz.engine.graphs import Adjacency, message_weights
 from gnnviz.engine.models.graph_classifier import GraphClassifier
 from gnnviz.engine.network import training_network
@@ -32,7 +33,7 @@ class GraphTask(NetworkTask):
                 "Learnable and one-hot features belong to single nodes, so they say nothing about "
                 "a graph that was not trained on. Choose a column or degree."
             )
-        assert isinstance(self.network.model, GraphClassifier)
+        assert isinstance(self.network.model, GraphClassifier | ForeignModel)
         self._model, self._members = self.network.model, Members(graph)
         self._weights = message_weights(graph, spec.model.edge_weight)
         self._labels = torch.from_numpy(targets.labels)

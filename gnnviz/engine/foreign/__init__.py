@@ -1,0 +1,1 @@
+"""Models that users wrote: loading them, calling them, and finding their layers."""
