@@ -24,19 +24,19 @@ class GCNLayer(Layer):
 
     def convolve(self, g: DGLGraph, h: Tensor) -> Tensor:
         if self._weighted:
-            return self.conv(g, h, edge_weight=_coefficients(g))
+            return self.conv(g, h, edge_weight=coefficients(g))
         if g.is_block:
             # GraphConv divides by the block's degrees: trade them for the whole graph's.
             src, dst = g.edges()
             counted = (g.out_degrees()[src] * g.in_degrees()[dst]).sqrt()
-            return self.conv(g, h, edge_weight=_coefficients(g) * counted)
+            return self.conv(g, h, edge_weight=coefficients(g) * counted)
         return self.conv(g, h)
 
     def convolve_fast(self, adjacency: Adjacency, h: Rows) -> Tensor:
-        return adjacency.gather(_coefficients, h, self.conv.weight).add_(self.conv.bias)
+        return adjacency.gather(coefficients, h, self.conv.weight).add_(self.conv.bias)
 
 
-def _coefficients(g: DGLGraph) -> Tensor:
+def coefficients(g: DGLGraph) -> Tensor:
     weights = weights_or_ones(g)
     if (weights < 0).any():
         raise UserError("GCN cannot normalise negative edge weights. Choose another model.")

@@ -1,0 +1,55 @@
+"""`gnnviz script`."""
+
+from pathlib import Path
+
+from gnnviz.cli.console import ConsoleProgress
+from gnnviz.cli.source import SourceOptions, open_source
+from gnnviz.cli.training_options import (
+    ModelOptions,
+    SplitOptions,
+    TrainingOptions,
+    given,
+    spec_from_options,
+)
+from gnnviz.core.errors import UserError
+from gnnviz.core.presets import with_settings
+from gnnviz.core.scripts import data_path
+from gnnviz.core.trace import Library
+from gnnviz.jobs.scripts import ExportScript
+
+
+def script(
+    source: str,
+    out: Path,
+    /,
+    *,
+    library: Library = "dgl",
+    model: str | None = None,
+    features: list[str] | None = None,
+    training: TrainingOptions | None = None,
+    split: SplitOptions | None = None,
+    settings: ModelOptions | None = None,
+    options: SourceOptions | None = None,
+) -> None:
+    """Write a standalone DGL or PyG training program, and its data beside it.
+
+    Args:
+        source: A file, a dataset folder, a .gnnviz file or an example's name.
+        out: The .py file to write.
+        library: The library that the program uses.
+        model: graphconv, gcn, sage, gat, gin or mlp. By default a .gnnviz file's own.
+        features: Column names, one-hot, degree or learnable, separated by commas.
+    """
+    if out.suffix != ".py":
+        raise UserError(f"{out.name} should end in .py.")
+    with ConsoleProgress() as progress:
+        document = open_source(source, options, progress)
+        spec = document.train_spec
+        if spec is None or model or features:
+            kind = model or (spec.model.kind if spec else None)
+            spec = spec_from_options(document.graph, kind, features)
+        for group in filter(None, (training, settings)):
+            spec = with_settings(spec, given(group))
+        spec = (split or SplitOptions()).applied(spec, document.graph)
+        ExportScript(document.graph, spec, library, out).run(progress)
+    print(f"Wrote {out} and {data_path(out)}. Run it with: uv run {out}")
