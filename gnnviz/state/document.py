@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from gnnviz.core.arrays import Floats
 from gnnviz.core.document import Document
 from gnnviz.core.graph import Graph
+from gnnviz.core.run import Run
 from gnnviz.state.history import History, Snapshot
 from gnnviz.state.selection import Selection
 
@@ -158,6 +159,21 @@ class DocumentState(QObject):
     def trust_code(self) -> None:
         self.code_trusted = True
         self._announce(self.specs_changed)
+
+    def detach(self) -> None:
+        """Forget the path, so that Save asks for another."""
+        self.path = None
+        self._announce()
+
+    def take_recorded(self, run: Run) -> None:
+        """Replace the run with this id. What it gained is in its own file, so is not unsaved."""
+
+        def with_run(document: Document) -> Document:
+            runs = tuple(run if old.id == run.id else old for old in document.runs)
+            return replace(document, runs=runs)
+
+        self.document, self._saved = with_run(self.document), with_run(self._saved)
+        self._announce(self.runs_changed)
 
     def mark_saved(self, document: Document, path: Path) -> None:
         self._saved, self.path, self._never_saved = document, path, False

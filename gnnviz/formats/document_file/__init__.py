@@ -15,7 +15,7 @@ from gnnviz.formats.document_file.journal import (
     read_journal,
 )
 
-_UNCLOSED = "The recording is not closed: its loop is still running, or was killed."
+UNCLOSED = "The recording is not closed: its loop is still running, or was killed."
 
 
 def save_document(document: Document, path: Path, progress: Progress = SILENT) -> None:
@@ -27,15 +27,10 @@ def load_document(path: Path, progress: Progress = SILENT) -> Document:
     """No run of the result is still `running`."""
     with reading(path) as stream:
         if journal_token(stream) is None:
-            document, why = read_archive(stream, Document, progress), "It was saved mid-run."
+            document, why = read_archive(stream, Document, progress), "Saved while training."
         else:
-            document, why = read_journal(stream, progress)[0], _UNCLOSED
-    return replace(document, runs=tuple(_at_rest(run, why) for run in document.runs))
-
-
-def is_unclosed_recording(path: Path) -> bool:
-    with reading(path) as stream:
-        return journal_token(stream) is not None
+            document, why = read_journal(stream, progress)[0], UNCLOSED
+    return replace(document, runs=tuple(at_rest(run, why) for run in document.runs))
 
 
 def read_further(path: Path, run: Run, bookmark: Bookmark | None) -> tuple[Run, Bookmark | None]:
@@ -54,5 +49,5 @@ def read_further(path: Path, run: Run, bookmark: Bookmark | None) -> tuple[Run, 
         return document.runs[0], bookmark
 
 
-def _at_rest(run: Run, why: str) -> Run:
+def at_rest(run: Run, why: str) -> Run:
     return replace(run, outcome="stopped", explanation=why) if run.outcome == "running" else run

@@ -24,7 +24,6 @@ from gnnviz.formats.document_file.codec import Decoder, Encoder
 VERSION = 1
 _MANIFEST, _CONTENT = "gnnviz.json", "content.json"
 _CHUNK_BYTES = 1 << 22
-_JSON_BYTES = limits.Limit(2**30, "bytes of names and settings")
 _MALFORMED = (
     ValueError,
     TypeError,
@@ -133,8 +132,8 @@ def _bytes_of(array: Array) -> Array:
 
 
 def _check_size(array_bytes: int, json_bytes: int) -> None:
-    limits.UNPACKED_BYTES.check(array_bytes, "The document", "Keep fewer runs in one file.")
-    _JSON_BYTES.check(json_bytes, "The document")
+    limits.DOCUMENT_BYTES.check(array_bytes, "The document", "Keep fewer runs in one file.")
+    limits.DOCUMENT_JSON_BYTES.check(json_bytes, "The document")
 
 
 def _read_json(archive: zipfile.ZipFile, name: str) -> Any:

@@ -44,14 +44,13 @@ class JournalWriter:
             stream.write(_MAGIC + uuid.uuid4().bytes)
             stream.write(_segment(document))
         self._stream = path.open("r+b", buffering=0)
-        self.size = self._stream.seek(0, os.SEEK_END)
+        self._stream.seek(0, os.SEEK_END)
 
     def append(self, update: RunUpdate) -> None:
         """Once this returns, the update outlives the process."""
         unwritten = _segment(update)
         while unwritten:
             unwritten = unwritten[self._stream.write(unwritten) :]
-        self.size = self._stream.tell()
 
     def read_back(self) -> Document:
         """All that was written, even if the file has been moved or replaced since."""

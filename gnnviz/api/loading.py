@@ -1,0 +1,119 @@
+"""`gnnviz.load`."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gnnviz.analysis.metrics import predictions_of
+from gnnviz.core.arrays import Floats, Indices, Texts
+from gnnviz.core.document import Document
+from gnnviz.core.errors import UserError
+from gnnviz.core.graph import Graph
+from gnnviz.core.progress import SILENT
+from gnnviz.core.run import Run
+from gnnviz.engine.conversion import dataset_of, native_graph
+from gnnviz.formats.options import ReadOptions
+from gnnviz.jobs.files import OpenSource
+
+PathLike = str | os.PathLike[str]
+
+
+def load(
+    source: Any, *, nodes: PathLike | None = None, directed: bool | None = None
+) -> LoadedGraph:
+    """Read anything that the window opens, or take a DGL, PyG or networkx graph.
+
+    `nodes` is a table of node data to join, and `directed` overrules the file.
+    """
+    if not is_path(source):
+        if nodes is not None or directed is not None:
+            raise UserError("`nodes` and `directed` say how to read a file, and this is not one.")
+        return (
+            source
+            if isinstance(source, LoadedGraph)
+            else LoadedGraph(Document.of(dataset_of(source)))
+        )
+    options = ReadOptions(nodes=None if nodes is None else Path(nodes), directed=directed)
+    opened = OpenSource(os.fspath(source), options).run(SILENT)
+    for warning in opened.warnings:
+        warnings.warn(warning, stacklevel=2)
+    return LoadedGraph(opened.document)
+
+
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+class LoadedGraph:
+    """A graph, with the runs that were saved beside it. Node `i` is `names[i]` everywhere."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.graph: Graph = document.graph
+        self.names: Texts = document.graph.names
+        self.num_nodes: int = document.graph.num_nodes
+        self.directed: bool = document.graph.directed
+        self.runs: tuple[LoadedRun, ...] = tuple(map(LoadedRun, document.runs))
+
+    def __repr__(self) -> str:
+        return f"<{self.document.name!r}: {self.graph!r}, runs={len(self.runs)}>"
+
+    def to_dgl(self) -> Any:
+        """The message edges and every column; `ndata` also gets `feat` and `label`."""
+        return native_graph(None, self.graph, "dgl")
+
+    def to_pyg(self) -> Any:
+        """A `Data` of the message edges and every column, with `x` and `y`; or a `Batch`."""
+        return native_graph(None, self.graph, "torch_geometric")
+
+    def to_networkx(self) -> Any:
+        from gnnviz.formats.networkx_graph import to_networkx
+
+        return to_networkx(self.graph)
+
+
+class LoadedRun:
+    """A run as arrays. Its items are nodes, or the graphs of a collection."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self.name: str = run.name
+        self.outcome: str = run.outcome
+        self.metrics: Mapping[str, Floats] = run.history
+        """A value for each epoch from 0; NaN where there is none."""
+        self.epochs: Indices = np.array([frame.epoch for frame in run.frames], dtype=np.int64)
+        """The epochs whose embeddings were kept."""
+        self.layers: tuple[str, ...] = run.layer_names
+        self.labels: Indices = run.labels
+        """Each item's place in `class_names`; -1 where it has no class."""
+        self.class_names: Texts = run.class_names
+        self.split: Mapping[str, Indices] = dict(vars(run.split))
+        """The items in `train`, `val` and `test`."""
+
+    def __repr__(self) -> str:
+        return f"<Run {self.name!r}: {self.outcome} at epoch {self._run.last_epoch}>"
+
+    def embeddings(self, layer: int | str = -1) -> Floats:
+        """(len(epochs), items, width) for a layer, given by its place or its name."""
+        if not len(self.epochs):
+            raise UserError("This run holds no embeddings.")
+        if isinstance(layer, str):
+            if layer not in self.layers:
+                raise UserError(
+                    f"There is no layer {layer!r}. Choose from {', '.join(self.layers)}."
+                )
+            layer = self.layers.index(layer)
+        return np.stack([frame.embeddings[layer] for frame in self._run.frames])
+
+    def predictions(self) -> Indices:
+        """(len(epochs), items): the predicted class's place in `class_names`."""
+        found = [predictions_of(self._run, frame) for frame in self._run.frames]
+        if not found or None in found:
+            raise UserError("This run predicts no classes.")
+        return np.stack([predictions.classes for predictions in found if predictions])

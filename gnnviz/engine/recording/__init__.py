@@ -1,0 +1,1 @@
+"""Looks at a live model in the user's own process, without changing anything there."""

@@ -1,0 +1,67 @@
+"""A forward pass of our own, in evaluation mode, that the user's loop cannot notice."""
+
+import copy
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from torch import Tensor, nn
+
+from gnnviz.core.trace import Trace
+from gnnviz.engine.foreign.calling import Arguments
+from gnnviz.engine.foreign.layers import Outputs, copied, named_rows, watching
+from gnnviz.engine.tracing.tracer import trace_model, undisturbed
+
+TRACE_NUMBERS = 32_000_000
+"""How many numbers a stored trace keeps; its largest arrays are left out first."""
+
+
+def replay(
+    model: nn.Module,
+    arguments: Arguments,
+    layers: Mapping[nn.Module, str],
+    rows: int,
+    known: Outputs | None = None,
+) -> dict[str, Tensor]:
+    """Each layer's output. The first calls of layers give `known` results, and are not run."""
+    private = arguments.private()
+    with _attributes_kept(model), undisturbed(model), watching(layers) as outputs:
+        _answer_with(known or [])
+        final = model(*private.args, **private.kwargs)
+        return named_rows(layers, outputs, final, rows)
+
+
+def stored_trace(model: nn.Module, arguments: Arguments, num_nodes: int) -> Trace:
+    private = arguments.private()
+    with _attributes_kept(model):
+        trace = trace_model(model, private.args, num_nodes, kwargs=private.kwargs)
+    return trace.within(TRACE_NUMBERS)
+
+
+@contextmanager
+def _attributes_kept(model: nn.Module) -> Iterator[None]:
+    """Models keep things on `self` during a pass, for their loss to read afterwards."""
+    saved = [(vars(module), dict(vars(module))) for module in model.modules()]
+    try:
+        for live, kept in saved:
+            live.update({k: copy.copy(v) for k, v in kept.items() if type(v) in (list, dict)})
+        yield
+    finally:
+        for live, kept in saved:
+            live.clear()
+            live.update(kept)
+
+
+def _answer_with(known: Outputs) -> None:
+    answers: dict[nn.Module, deque[Any]] = defaultdict(deque)
+    for layer, output in known:
+        answers[layer].append(output)
+    for layer, waiting in answers.items():
+
+        def forward(
+            *args: Any, _waiting: Any = waiting, _real: Any = layer.forward, **named: Any
+        ) -> Any:
+            return copied(_waiting.popleft()) if _waiting else _real(*args, **named)
+
+        vars(layer)["forward"] = forward
