@@ -34,7 +34,7 @@ def stages(trace: Trace) -> list[Tensor | None]:
 def measure_smoothing(trace: Trace, edges: Edges, progress: Progress = SILENT) -> Smoothing:
     """Measured on the edges that the model used, self-loops included, where those are whole."""
     for round_ in trace.rounds[:1]:
-        if len(round_.wiring.senders) == len(round_.wiring.receivers) == trace.num_nodes:
+        if trace.num_nodes <= len(round_.wiring.senders) == len(round_.wiring.receivers):
             edges = round_.wiring.edges
     tensors, energies = stages(trace), []
     for number, tensor in enumerate(tensors):

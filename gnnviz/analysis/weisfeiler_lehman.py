@@ -19,7 +19,7 @@ def label_columns(graph: Graph) -> tuple[str, ...]:
 
 def starting_labels(graph: Graph, features: Sequence[str] = ()) -> Indices:
     """Equal where nodes agree on `features`: by default the node labels and the degree."""
-    labels = np.zeros(graph.num_nodes, dtype=np.int64)
+    labels: Indices = np.zeros(graph.num_nodes, dtype=np.int64)
     for name in features or (*label_columns(graph), "degree"):
         codes = _codes(graph, name)
         labels = _numbered(labels * (codes.max(initial=0) + 1) + codes)

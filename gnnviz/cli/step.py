@@ -37,7 +37,10 @@ def step(
     with ConsoleProgress() as progress:
         document = open_source(source, options, progress)
         graph, trace = traced(document, model_options or StepOptions(), progress)
-    focus = None if node is None else graph.index_of(node)
+    if node in trace.extra_nodes:
+        focus: int | None = graph.num_nodes + trace.extra_nodes.index(node)
+    else:
+        focus = None if node is None else graph.index_of(node)
     if json:
         print_json(report_data(TraceReader(trace), graph, focus))
     else:

@@ -1,5 +1,7 @@
 """Traces the models that the app builds: untrained, at a run's epoch, or on one sampled batch."""
 
+from dataclasses import replace
+
 import torch
 from torch import nn
 
@@ -41,6 +43,10 @@ def trained_network(run: Run, shown: Graph) -> Network:
 def trace_network(network: Network) -> Trace:
     model, arguments = network.model, (network.g, network.inputs.dense())
     nodes = network.graph.num_nodes
+    if isinstance(model, GraphClassifier):
+        return _with_readout_notes(
+            trace_model(model, arguments, nodes, layers=model.named_layers())
+        )
     if not isinstance(model, ForeignModel):
         return trace_model(model, arguments, nodes, layers=_named_layers(model))
     own = model.arguments(*arguments)
@@ -65,4 +71,15 @@ def trace_batch(run: Run, epoch: int, index: int) -> Trace:
 def _named_layers(model: Model) -> dict[nn.Module, str] | None:
     if isinstance(model, Stack | Weightless):
         return dict(zip(model.layers, model.layer_names, strict=True))
-    return model.named_layers() if isinstance(model, GraphClassifier) else None
+    return None
+
+
+def _with_readout_notes(trace: Trace) -> Trace:
+    *stack, readout, head = trace.layers
+    if not readout.rounds:
+        note = "The virtual node has heard from every node, so its vector stands for the graph."
+        readout = replace(readout, note=note)
+    head = replace(
+        head, note="A linear layer turns the graph's vector into a score for each class."
+    )
+    return replace(trace, layers=(*stack, readout, head))

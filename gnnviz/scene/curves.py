@@ -7,18 +7,20 @@ import numpy as np
 
 from gnnviz.analysis.comparison import Experiment
 from gnnviz.core.run import Run
+from gnnviz.core.specs import EMBEDDING_MODELS
 from gnnviz.scene.chart import Chart, Line
 from gnnviz.scene.theme import Theme, hex_colour
 from gnnviz.scene.timeline import planned_epochs
 
 _TOGETHER = {
-    "Loss": {"loss": "training", "val_loss": "validation"},
+    "Loss": {"loss": "train", "val_loss": "val"},
     "Accuracy": {
-        "train_accuracy": "training",
-        "val_accuracy": "validation",
+        "train_accuracy": "train",
+        "val_accuracy": "val",
         "test_accuracy": "test",
     },
 }
+_EMBEDDING_LOSSES = {"loss": "skip-gram", "val_loss": "probe"}
 _TITLES = {
     "loss": "Training loss",
     "val_loss": "Validation loss",
@@ -38,11 +40,12 @@ def curve_charts(run: Run, theme: Theme) -> list[Chart]:
     """Loss and accuracy where the run has them, then a chart for each other metric."""
     blank = Chart(theme, x_range=(0, planned_epochs(run)))
     # Neutral colours and dashes, so that no curve is taken for a class.
-    styles = {"training": theme.text, "validation": theme.muted, "test": theme.accent}
+    styles = {"train": theme.text, "val": theme.muted, "test": theme.accent}
+    names = _EMBEDDING_LOSSES if run.spec.model.kind in EMBEDDING_MODELS else {}
     charts = []
     for title, parts in _TOGETHER.items():
         lines = tuple(
-            Line(part, styles[part], run.history[metric], dashed=part == "validation")
+            Line(names.get(metric, part), styles[part], run.history[metric], dashed=part == "val")
             for metric, part in parts.items()
             if metric in run.history
         )
@@ -96,7 +99,7 @@ def depth_charts(
         return [(experiment.score(metric) or (np.nan,))[0] for experiment in sweep]
 
     accuracy = (
-        line("training", theme.text, scores("train_accuracy")),
+        line("train", theme.text, scores("train_accuracy")),
         line("test", theme.accent, scores("test_accuracy")),
     )
     energy = (

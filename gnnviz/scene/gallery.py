@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from gnnviz.analysis.metrics import Predictions, predictions_of
-from gnnviz.core.arrays import Indices, Texts, texts
+from gnnviz.core.arrays import Array, Indices, Texts, texts
 from gnnviz.core.column import MISSING
 from gnnviz.core.graph import Collection
 from gnnviz.core.run import Frame, Run
@@ -47,7 +47,7 @@ class Catalogue:
         passing = (self.sizes >= filters.fewest_nodes) & (self.sizes <= filters.most_nodes)
         if filters.class_code is not None:
             passing &= self.labels == filters.class_code
-        ranks = {"size": self.sizes, "class": self.labels}
+        ranks: dict[str, Array] = {"size": self.sizes, "class": self.labels}
         if self.run is not None and self.predictions is not None:
             if filters.verdict != "any":
                 passing &= getattr(self.predictions, filters.verdict)

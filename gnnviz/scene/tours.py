@@ -23,11 +23,11 @@ def walk_tour(graph: Graph, spec: TrainSpec, start: int | None = None) -> WalkTo
     return WalkTour(shown, spec.skip_gram.window, graph.names)
 
 
-def relabelling_tour(graph: Graph, spec: TrainSpec, member: int) -> Relabelling:
+def relabelling_tour(graph: Graph, spec: TrainSpec, member: int | None) -> Relabelling:
     from gnnviz.analysis.corpora import SubtreeCorpus
 
     labels, collection = SubtreeCorpus(graph, spec).labels, graph.collection
-    assert collection is not None
+    assert collection is not None and member is not None
     own = slice(*collection.offsets[member : member + 2])
     sharing = []
     for of_round in labels:

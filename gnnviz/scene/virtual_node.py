@@ -1,14 +1,23 @@
 """Draws a node that the model adds to the graph, joined to every other."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gnnviz.core.arrays import Array, Floats, texts
-from gnnviz.scene.graph_scene import GraphScene, Links
+from gnnviz.core.arrays import Array, Floats
+from gnnviz.scene.graph_scene import GraphScene, Labels, Links
 from gnnviz.scene.theme import rgba
 
 _SIZE = 1.5
+
+
+@dataclass(frozen=True)
+class _LabelsBefore:
+    labels: Labels
+    count: int
+
+    def __getitem__(self, node: int) -> str:
+        return str(self.labels[node]) if node < self.count else ""
 
 
 def with_virtual_node(scene: GraphScene, name: str) -> GraphScene:
@@ -28,7 +37,7 @@ def with_virtual_node(scene: GraphScene, name: str) -> GraphScene:
         fills=np.vstack([scene.fills, rgba(theme.raised)]),
         rings=np.vstack([_or_filled(scene.rings, (count, 4), np.uint8(0)), rgba(theme.muted)]),
         sizes=np.append(_or_filled(scene.sizes, (count,), 1.0), _SIZE),
-        labels=None if scene.labels is None else np.append(scene.labels, texts([""])),
+        labels=None if scene.labels is None else _LabelsBefore(scene.labels, count),
         badges=None if scene.badges is None else np.append(scene.badges, False),
         dimmed=None if scene.dimmed is None else np.append(scene.dimmed, False),
         notes={**scene.notes, count: name},

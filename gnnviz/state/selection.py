@@ -45,6 +45,12 @@ class Selection(QObject):
     def clear(self) -> None:
         self.select()
 
+    def keep_below(self, count: int) -> None:
+        """Let go of nodes that the graph does not have, such as a model's virtual node."""
+        self.hover()
+        focus = self.focus if self.focus is not None and self.focus < count else None
+        self.select(self.nodes[self.nodes < count], self.rows, focus)
+
     def hover(self, node: int | None = None, edge: tuple[int, int] | None = None) -> None:
         if (node, edge) != (self.hovered_node, self.hovered_edge):
             self.hovered_node, self.hovered_edge = node, edge

@@ -45,7 +45,9 @@ class Stepper(QObject):
 
     @property
     def node(self) -> int | None:
-        return self.selection.focus if self.source.is_current else None
+        focus, shown = self.selection.focus, self.view if self.source.is_current else None
+        # A selected virtual node is gone once the model no longer has one.
+        return focus if shown and focus is not None and focus < shown.node_count else None
 
     @property
     def focus(self) -> int | None:

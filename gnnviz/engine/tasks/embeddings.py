@@ -15,7 +15,6 @@ from gnnviz.core.graph import Graph
 from gnnviz.core.specs import TrainSpec
 from gnnviz.engine.tasks.base import Task, Tick
 
-_CORPORA = {"deepwalk": WalkCorpus, "graph2vec": SubtreeCorpus}
 _PROBE_STRENGTHS = {"deepwalk": 1.0, "graph2vec": 10.0}
 
 
@@ -24,7 +23,8 @@ class SkipGramTask(Task):
 
     def __init__(self, graph: Graph, spec: TrainSpec) -> None:
         self._spec, width = spec, spec.model.hidden
-        self._corpus: Corpus = _CORPORA[spec.model.kind](graph, spec)
+        walking = spec.model.kind == "deepwalk"
+        self._corpus: Corpus = WalkCorpus(graph, spec) if walking else SubtreeCorpus(graph, spec)
         items, context_counts = self._corpus.items, self._corpus.context_counts
         cells = (items + len(context_counts)) * width
         limits.FEATURE_CELLS.check(cells, "The embedding", "Choose a smaller width.")

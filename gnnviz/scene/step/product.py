@@ -40,18 +40,25 @@ class Product:
 
 def input_and_output(view: LayerView, focus: int | None) -> Product:
     """All that there is to see of a layer without rounds."""
-    matrices = []
+    matrices: list[Matrix] = []
     for title, tensor in (("Input", view.layer.input), ("Output", view.layer.output)):
         if tensor is not None:
             count = tensor.shape[0]
             first = focus - focus % MOST_NODES if focus is not None and focus < count else 0
             rows = np.arange(first, min(first + MOST_NODES, count))
-            nodes = rows if count == len(view.names) else NO_INDICES
-            names = tuple(map(str, view.names[nodes]))
+            nodes = _nodes_of(view, count, rows)
+            names = tuple(view.node_name(node, node) for node in nodes.tolist())
             lit = tuple(np.flatnonzero(nodes == focus).tolist())
             sign, values = "→" if matrices else "", view.flat(tensor, rows)
             matrices.append(Matrix(title, sign, values, tensor.shape, nodes, names, (), lit))
     return Product(tuple(matrices), view.layer.note)
+
+
+def _nodes_of(view: LayerView, count: int, rows: Indices) -> Indices:
+    """After a readout, the graph's one row is the last extra node's."""
+    if count == 1 and view.reader.trace.extra_nodes:
+        return np.array([view.node_count - 1])
+    return rows if count in (len(view.names), view.node_count) else NO_INDICES
 
 
 def matrix_product(view: RoundView, focus: int | None) -> Product:
@@ -77,9 +84,9 @@ def matrix_product(view: RoundView, focus: int | None) -> Product:
     )
     sentences = [linear.description(), "" if adjacency.shape == whole else "A part is shown."]
     if lit:
-        terms = [f"{number_text(adjacency[lit[0], j])} × row {column_names[j]}" for j in used]
+        terms = [f"{number_text(adjacency[lit[0], j])} {letter}[{column_names[j]}]" for j in used]
         total = " + ".join(terms[:_MOST_TERMS] + ["…"] * (len(terms) > _MOST_TERMS)) or "0"
-        sentences.append(f"\nRow {row_names[lit[0]]} of Â{letter} = {total}")
+        sentences.append(f"\nÂ{letter}[{row_names[lit[0]]}] = {total}")
     return Product(matrices, " ".join(filter(None, sentences)))
 
 
@@ -140,12 +147,14 @@ class _LinearPart:
         view = self.view
         scaled = any(step.term.op != "project" for step in (*self.before, *self.after))
         qualities = [
-            *["with each node's own vector added"] * self.adds_own,
+            *["plus the identity"] * self.adds_own,
             *["weighted"] * (view.messages.op != "copy"),
             *["normalised"] * (scaled or view.round.reducer == "mean"),
         ]
         rest = "" if self.end == view.round.result else " The rest of the update follows Z."
-        return f"Â is the adjacency matrix{''.join(f', {word}' for word in qualities)}.{rest}"
+        return (
+            f"Â is the round's adjacency matrix{''.join(f', {word}' for word in qualities)}.{rest}"
+        )
 
     def _adds_own_vector(self, operation: Operation) -> bool:
         operand = operation.operand

@@ -31,6 +31,8 @@ def report_lines(reader: TraceReader, graph: Graph, node: int | None, head: int)
         yield ""
     if node is None:
         energies = measure_smoothing(reader.trace, graph.messages).plain
+        # After a readout there are no neighbours left to compare.
+        energies = energies[~np.isnan(energies)] if reader.trace.extra_nodes else energies
         yield f"Dirichlet energy, from the input on: {' → '.join(map(number_text, energies))}"
 
 
@@ -114,7 +116,7 @@ def _node_values(view: RoundView, tensor: Tensor) -> Iterator[str]:
 def _arithmetic(view: RoundView, node: int) -> Iterator[str]:
     row = view.wiring.row_of(node)
     if row is None:
-        yield f"Node {view.names[node]} does not receive in this round."
+        yield f"Node {view.node_name(node, node)} does not receive in this round."
         return
     account = Account(view, row)
     shown = account.edge_ids[:_MOST_SENDERS]

@@ -51,6 +51,11 @@ class LayerView:
     """Of the graph's nodes."""
     layer: Layer
 
+    @property
+    def node_count(self) -> int:
+        """With those that the model adds."""
+        return len(self.names) + len(self.reader.trace.extra_nodes)
+
     def node_name(self, node: int, row: int) -> str:
         if node == UNKNOWN:
             return f"#{row}"

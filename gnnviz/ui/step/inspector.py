@@ -48,6 +48,9 @@ class Inspector(QFrame):
     def _texts(self) -> tuple[str, str]:
         stepper = self._stepper
         view, focus, node = stepper.round_view, stepper.focus, stepper.node
+        if stepper.source.is_incomplete:
+            title = node_title(view, focus) if view and focus is not None else "Arithmetic"
+            return title, "The largest tensors were not recorded, so their places are empty."
         if view is not None and focus is not None:
             wide = (
                 f"Numbers follow one of {counted(view.width, 'column')}. Click a cell for another."
@@ -55,7 +58,7 @@ class Inspector(QFrame):
             return node_title(view, focus), wide if view.width > 4 else ""
         if stepper.view is None or node is None:
             return "Arithmetic", _INVITATION
-        title = f"Node {stepper.view.names[node]}"
+        title = f"Node {stepper.view.node_name(node, node)}"
         return title, "It is not among this round's receivers." if view else ""
 
     def _add_loops(self) -> None:

@@ -64,6 +64,7 @@ class StepMode(Mode):
     def deactivate(self) -> None:
         self.source.set_active(False)
         self.stage.editor.commit()
+        self.session.selection.keep_below(self.session.document.graph.num_nodes)
 
     def adapt(self, scene: GraphScene) -> GraphScene:
         stepper = self.stepper

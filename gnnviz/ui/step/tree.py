@@ -50,7 +50,7 @@ class TreeView(QWidget):
         rounds = len(rounds_reaching(view.reader.trace, node))
         part = f"the last {DEEPEST_TREE} of " if rounds > DEEPEST_TREE else ""
         self.caption.setText(
-            f"What reaches node {view.names[node]} in {part}{counted(rounds, 'round')}. "
+            f"What reaches node {view.node_name(node, node)} in {part}{counted(rounds, 'round')}. "
             "Click a branch to follow it."
         )
 
