@@ -13,6 +13,7 @@ from gnnviz.cli.source import SourceOptions, open_source
 from gnnviz.cli.training_options import (
     ModelOptions,
     SamplingOptions,
+    SkipGramOptions,
     SplitOptions,
     TrainingOptions,
     spec_from_options,
@@ -45,6 +46,7 @@ def train(
     split: SplitOptions | None = None,
     settings: ModelOptions | None = None,
     sampling: SamplingOptions | None = None,
+    skip_gram: SkipGramOptions | None = None,
     options: SourceOptions | None = None,
 ) -> None:
     """Train a model and report its accuracy.
@@ -70,6 +72,7 @@ def train(
         spec = spec_from_options(document.graph, model, features, training, settings)
         spec = (split or SplitOptions()).applied(spec, document.graph)
         spec = (sampling or SamplingOptions()).applied(spec)
+        spec = (skip_gram or SkipGramOptions()).applied(spec)
         finished = _train_all(document, spec, runs, save, progress)
         for path, write in ((predictions, write_predictions), (embeddings, write_embeddings)):
             if path is not None:

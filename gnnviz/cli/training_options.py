@@ -126,6 +126,20 @@ class SamplingOptions:
         return spec.changed(sampling=spec.sampling.changed(**changes))
 
 
+@Parameter(name="*", group="deepwalk and graph2vec")
+@dataclass(frozen=True, kw_only=True)
+class SkipGramOptions:
+    walk_length: int | None = None
+    """deepwalk: nodes in a walk."""
+    window: int | None = None
+    """deepwalk: visits on each side that count as context."""
+    negatives: int | None = None
+    """Random contexts set against each true one."""
+
+    def applied(self, spec: TrainSpec) -> TrainSpec:
+        return spec.changed(skip_gram=spec.skip_gram.changed(**given(self)))
+
+
 def given(options: Any) -> dict[str, Any]:
     """The options that the user gave, by field name."""
     values = {option.name: getattr(options, option.name) for option in fields(options)}

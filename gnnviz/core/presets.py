@@ -109,8 +109,9 @@ _OWN_MODULE = ModelInfo(
 
 
 def models_for(graph: Graph) -> list[str]:
-    """The built-in models that can be trained on this graph or collection."""
-    return [kind for kind, info in MODELS.items() if info.settings_for(graph) is not None]
+    """The built-in models that can be trained on this graph or collection, the usual one first."""
+    kinds = [kind for kind, info in MODELS.items() if info.settings_for(graph) is not None]
+    return kinds if graph.collection is None else sorted(kinds, key=lambda kind: kind != "gin")
 
 
 def model_info(kind: str) -> ModelInfo:

@@ -52,6 +52,8 @@ def test_the_virtual_node_has_a_mailbox_of_its_own(cli):
         (("step", "karate", "--readout", "max"), "for a collection"),
         (("train", "karate", "--model", "graph2vec"), "a single graph"),
         (("train", "motifs", "--model", "deepwalk"), "a collection"),
+        (("train", "karate", "--model", "deepwalk", "--inductive"), "for node classification"),
+        (("train", "karate", "--model", "deepwalk", "--walk-length", 1), "walk length"),
     ],
 )
 def test_a_model_or_option_that_does_not_fit_is_refused(cli, arguments, words):

@@ -1,5 +1,6 @@
 """The things that can be trained, a file each."""
 
+from gnnviz.core.errors import UserError
 from gnnviz.core.graph import Graph
 from gnnviz.core.specs import EMBEDDING_MODELS, TrainSpec
 from gnnviz.engine.tasks.base import Task
@@ -8,6 +9,11 @@ from gnnviz.engine.tasks.nodes import FullBatchTask, SampledTask
 
 
 def task_for(graph: Graph, spec: TrainSpec) -> Task:
+    classifies_nodes = graph.collection is None and spec.model.kind not in EMBEDDING_MODELS
+    if not classifies_nodes and (spec.inductive or spec.sampling.method != "none"):
+        raise UserError(
+            "Neighbour sampling and hidden test nodes are for node classification. Switch them off."
+        )
     if spec.model.kind in EMBEDDING_MODELS:
         # Imported late: numba and scikit-learn take a second that other models need not wait.
         from gnnviz.engine.tasks.embeddings import SkipGramTask
