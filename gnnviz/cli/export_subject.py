@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 from gnnviz.analysis.layout import lay_out
 from gnnviz.cli.export_look import LookOptions
-from gnnviz.cli.step_options import StepOptions, _member
+from gnnviz.cli.step_options import StepOptions, chosen_member
 from gnnviz.cli.training_options import (
     ModelOptions,
     SamplingOptions,
@@ -55,7 +55,7 @@ class Subject:
 
     @property
     def member(self) -> int | None:
-        return _member(self.document.graph, self.model)
+        return chosen_member(self.document.graph, self.model)
 
     @property
     def graph(self) -> Graph:

@@ -116,7 +116,7 @@ def _node_field(graph: Graph, choice: str | None) -> _Field | None:
         edges = graph.messages
         degrees = edges.in_degrees if choice == IN_DEGREE else edges.out_degrees
         return _Field(choice[1:], Column(degrees.astype(float)))
-    if choice not in graph.ndata:
+    if choice is None or choice not in graph.ndata:
         return None
     return _Field(choice, _one_hot_classes(graph.ndata[choice]) or graph.ndata[choice])
 

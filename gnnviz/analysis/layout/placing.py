@@ -6,6 +6,8 @@ from gnnviz.core.arrays import Floats, Mask
 from gnnviz.core.errors import UserError
 from gnnviz.core.graph import Graph
 
+_MOST_ELONGATION = 10
+"""Columns whose ranges differ by more are in different units, and are stretched to match."""
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
@@ -36,6 +38,9 @@ def positions_from_columns(graph: Graph, *names: str) -> Floats:
     known = np.isfinite(positions).all(axis=1)
     if not known.any():
         raise UserError("No node has both coordinates. Choose other columns.")
+    ranges = np.ptp(positions[known], axis=0)
+    if ranges.max() > _MOST_ELONGATION * ranges.min() > 0:
+        positions *= ranges.max() / ranges
     return _set_out_below(positions, known)
 
 

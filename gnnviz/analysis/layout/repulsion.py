@@ -27,7 +27,7 @@ def _hilbert_keys(cells: Indices) -> Indices:
     """Each point's distance along the curve, packed above its index."""
     keys = np.empty(len(cells), np.int64)
     for point in range(len(cells)):
-        x, y, distance = np.int64(cells[point, 0]), np.int64(cells[point, 1]), 0
+        x, y, distance = int(cells[point, 0]), int(cells[point, 1]), 0
         for bit in range(_BITS - 1, -1, -1):
             right, upper = x >> bit & 1, y >> bit & 1
             distance = distance << 2 | (3 * right) ^ upper
@@ -113,5 +113,5 @@ def _repel_in_order(positions: Floats, order: Indices, forces: Floats) -> float:
                 push_x += bodies[2, body] * near * near * dx
                 push_y += bodies[2, body] * near * near * dy
             forces[order[point], 0], forces[order[point], 1] = push_x, push_y
-            total += closeness - 1
+            total += float(closeness) - 1
     return total

@@ -29,12 +29,17 @@ def spectral(adjacency: csr_array, progress: Progress) -> Floats:
     """For one large component."""
     weights = adjacency.astype(float)
     scale = weights.sum(axis=1) ** -0.5
+    modes = (1 / scale / np.linalg.norm(1 / scale))[None]
 
     def multiply(vector: Floats) -> Floats:
+        """A lazy walk, whose eigenvalues are not negative, less the modes that are known."""
         progress.report("Finding eigenvectors")
-        return np.asarray(scale * (weights @ (scale * vector)))
+        walked = vector + scale * (weights @ (scale * vector))
+        return np.asarray(walked - (modes @ walked) @ modes)
 
-    start = np.random.default_rng(0).random(len(scale))
+    # One at a time, since Lanczos misses a repeated eigenvalue, such as a ring's or a grid's.
     operator = LinearOperator(adjacency.shape, multiply, dtype=float)
-    _, vectors = eigsh(operator, k=3, which="LA", v0=start, ncv=40, tol=1e-5)
-    return np.asarray(vectors[:, [1, 0]] * scale[:, None])
+    for start in np.random.default_rng(0).random((2, len(scale))):
+        _, found = eigsh(operator, k=1, which="LA", v0=start, ncv=40, tol=1e-7)
+        modes = np.vstack([modes, found.T])
+    return np.asarray((modes[1:] * scale).T)

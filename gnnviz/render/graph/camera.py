@@ -61,12 +61,12 @@ class Camera:
         return _radius(self.scale * self.spacing, count)
 
     def to_pixels(self, positions: Floats) -> Floats:
-        # One complex pass is several times quicker than broadcasting over a last axis of two.
-        packed = np.ascontiguousarray(positions, dtype=float).view(complex)
-        points = packed.conj()
-        points *= self.scale
+        # Complex numbers are several times quicker than broadcasting over a last axis of two.
+        pixels = np.multiply(positions, self.scale, dtype=float, order="C")
+        points = pixels.view(complex)
+        np.conjugate(points, out=points)
         points += complex(self.origin_x, self.origin_y)
-        return points.view(float)
+        return pixels
 
     def to_scene(self, point: QPointF) -> Floats:
         return np.array([point.x() - self.origin_x, self.origin_y - point.y()]) / self.scale

@@ -58,6 +58,7 @@ class Router:
         listed = np.sort(self._codes(self.src, self.dst))
         same, opposite = (_count(listed, self._codes(*ends)) for ends in ((src, dst), (dst, src)))
         backward = src > dst
+        lane: Indices
         if self.directed:
             lanes, lane = same + opposite, rank + opposite * backward
         else:

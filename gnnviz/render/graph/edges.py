@@ -1,5 +1,7 @@
 """Everything drawn between nodes: edges, their highlights, links and trails."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtGui import QPainter
 
@@ -40,9 +42,10 @@ def highlight_rows(painter: QPainter, shot: Shot, chosen: Mask, colour: str, ext
     """Draws the `chosen` rows again, `extra` pixels wider."""
     scene = shot.scene
     if shot.rows is None:
-        rows = np.flatnonzero(chosen)
+        rows: Indices = np.flatnonzero(chosen)
         rows = rows[_sample(len(rows), _MOST_HIGHLIGHTS)]
-        curves = shot.router.route(scene.src[rows], scene.dst[rows])
+        src, dst = scene.src[rows], scene.dst[rows]
+        curves = replace(shot.router, src=src, dst=dst).route(src, dst)
     else:
         rows, curves = shot.rows[chosen[shot.rows]], shot.curves.take(chosen[shot.rows])
     arrow = _arrow_length(shot) * scene.directed
@@ -53,7 +56,7 @@ def paint_links(painter: QPainter, shot: Shot, links: Links) -> None:
     count = len(links.src)
     shown = _sample(count, _MOST_LINKS)
     curves = shot.router.route(links.src[shown], links.dst[shown])
-    finite = np.isfinite(curves.controls).all(axis=1)
+    finite = np.flatnonzero(np.isfinite(curves.controls).all(axis=1))
     curves, shown = curves.take(finite), shown[finite]
     colours = np.broadcast_to(links.colours, (count, 4))[shown]
     widths = np.broadcast_to(links.widths, count)[shown]

@@ -106,13 +106,13 @@ def shade(density: Floats, gain: float, palette: Array) -> Array:
 
 
 @_kernel
-def _spread(pixel: int) -> int:
+def _spread(pixel: int) -> np.uint64:
     """Moves a pixel's four channels apart, so that one multiplication weighs them all."""
     return (np.uint64(pixel) | np.uint64(pixel) << np.uint64(24)) & _LANES
 
 
 @_kernel
-def _opaque(rgba: int) -> int:
+def _opaque(rgba: int) -> np.uint64:
     """A packed colour, spread out in the image's order of channels."""
     red, green, blue = np.int64(rgba) & 0xFF, np.int64(rgba) & 0xFF00, np.int64(rgba) >> 16 & 0xFF
     return _spread(0xFF000000 | red << 16 | green | blue)

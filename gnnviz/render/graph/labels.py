@@ -5,7 +5,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from gnnviz.core.arrays import Floats, Indices
-from gnnviz.render.graph.shot import Shot
+from gnnviz.render.graph.shot import SHORT_LABEL, Shot
 from gnnviz.render.style import (
     CENTRE,
     SMALL_TEXT,
@@ -17,7 +17,7 @@ from gnnviz.render.style import (
     text_width,
 )
 
-_SMALLEST_TEXT, _LARGEST_TEXT, _WIDEST_LABEL = 8, 15, 140.0
+_SMALLEST_TEXT, _LARGEST_TEXT, _WIDEST_LABEL = 7, 15, 140.0
 _LABELLED_RADIUS = 4.0
 """Nodes smaller than this are labelled only while selected."""
 _PIXELS_PER_LABEL = 5000
@@ -29,7 +29,7 @@ def draw_inner_label(painter: QPainter, shot: Shot, node: int, fill: QColor) -> 
     if size := _inner_size(shot, node):
         x, y = shot.pixels[node].tolist()
         box = QRectF(x - 50, y - 10, 100, 20)
-        draw_text(painter, box, _label(shot, node), ink_on(fill), size, bold=True, align=CENTRE)
+        draw_text(painter, box, shot.label(node), ink_on(fill), size, bold=True, align=CENTRE)
 
 
 def paint_outer_text(painter: QPainter, shot: Shot, covered: QRectF) -> None:
@@ -45,9 +45,12 @@ def paint_outer_text(painter: QPainter, shot: Shot, covered: QRectF) -> None:
         if box := space.claim(node, width, _LINE + 3, over_nodes=True):
             draw_card(painter, box, theme.raised, theme.faint, box.height() / 2)
             draw_text(painter, box, text, theme.text, SMALL_TEXT, bold=True, align=CENTRE)
-    room = shot.camera.rect.width() * shot.camera.rect.height() / _PIXELS_PER_LABEL
-    for node in _label_candidates(shot).tolist():
-        text = elided(_label(shot, node), _WIDEST_LABEL, SMALL_TEXT)
+    candidates = _label_candidates(shot).tolist()
+    # Short labels are mostly numbers, which say little and move inside at a closer zoom.
+    per_label = _PIXELS_PER_LABEL * (4 if candidates and shot.short_label_width else 1)
+    room = shot.camera.rect.width() * shot.camera.rect.height() / per_label
+    for node in candidates:
+        text = elided(shot.label(node), _WIDEST_LABEL, SMALL_TEXT)
         if room <= 0 or not text or _inner_size(shot, node):
             continue
         if box := space.claim(
@@ -97,18 +100,14 @@ def _overlaps(boxes: Floats, others: Floats) -> Indices:
     return np.asarray((crossing & (top < others[:, 3]) & (bottom > others[:, 1])).sum(axis=1))
 
 
-def _label(shot: Shot, node: int) -> str:
-    return "" if shot.scene.labels is None else str(shot.scene.labels[node])
-
-
 def _inner_size(shot: Shot, node: int) -> int:
-    """The text size at which a node's label fits in its disc; 0 where it does not."""
-    radius, text = float(shot.radii[node]), _label(shot, node)
-    if radius < 6 or not shot.has_short_labels or not 0 < len(text) <= 6:
+    """The text size inside a node's disc; 0 where labels like its own do not all fit."""
+    radius = float(shot.radii[node])
+    if radius < 5.5 or shot.short_label_width is None or len(shot.label(node)) > SHORT_LABEL:
         return 0
-    room = radius * (1.65 if shot.scene.rings is None else 1.4)
-    size = min(max(round(radius * 0.92), _SMALLEST_TEXT), _LARGEST_TEXT)
-    size = min(size, int(room * 10 / max(text_width(text, 10, True), 1.0) + 0.4))
+    room = radius * (1.7 if shot.scene.rings is None else 1.45)
+    size = min(max(round(radius * 0.92), _SMALLEST_TEXT + 1), _LARGEST_TEXT)
+    size = min(size, round(room / shot.short_label_width))
     return size if size >= _SMALLEST_TEXT else 0
 
 

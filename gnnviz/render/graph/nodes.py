@@ -42,10 +42,11 @@ def paint_node(painter: QPainter, shot: Shot, node: int) -> None:
     # A rim in the canvas's colour keeps each disc of a pile distinct.
     _disc(painter, centre, radius + min(radius / 5, 1.0), paper)
     if scene.rings is not None and scene.rings[node, 3]:
+        core = radius - min(max(radius * RING_SHARE, 1.8), radius * 1.5 * RING_SHARE)
         _disc(painter, centre, radius, qcolour(scene.rings[node]))
-        if radius > 6:
-            _disc(painter, centre, radius * (1 - RING_SHARE) + 0.9, paper)
-        _disc(painter, centre, radius * (1 - RING_SHARE), fill)
+        if radius > 8.5:
+            _disc(painter, centre, core + 0.8, paper)
+        _disc(painter, centre, core, fill)
     else:
         _disc(painter, centre, radius, fill)
     if scene.badges is not None and scene.badges[node]:

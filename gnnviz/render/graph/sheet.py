@@ -32,9 +32,10 @@ class Sheet:
 
     def cells(self, points: Array) -> Floats:
         """Complex logical points as (count, 2) coordinates in which cells' centres are whole."""
-        cells = points * self.ratio
-        cells += (_BORDER - 0.5) * (1 + 1j) - complex(self.rect.x(), self.rect.y()) * self.ratio
-        return np.asarray(cells.view(float).reshape(-1, 2))
+        corner = complex(self.rect.x(), self.rect.y()) * self.ratio
+        cells = (points.view(float) * self.ratio).view(complex)
+        cells += (_BORDER - 0.5) * (1 + 1j) - corner
+        return cells.view(float).reshape(-1, 2)
 
     def draw(self, painter: QPainter, pixels: Array) -> None:
         height, width = pixels.shape

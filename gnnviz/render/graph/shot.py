@@ -10,10 +10,13 @@ from PySide6.QtCore import QPointF
 from gnnviz.core.arrays import NO_INDICES, Array, Floats, Indices
 from gnnviz.render.graph.camera import Camera
 from gnnviz.render.graph.curves import Curves, Router
+from gnnviz.render.style import text_width
 from gnnviz.scene.graph_scene import GraphScene
 
 DETAILED_NODES, DETAILED_ROWS = 500, 1200
 """The most that QPainter draws on screen; more than that goes to the rasteriser."""
+SHORT_LABEL = 5
+"""The most characters that may go inside a disc."""
 _NODE_REACH, _EDGE_REACH = 5.0, 5.0
 _LARGEST_POINT = 10.5
 """Points in a plot pile up, unlike laid-out nodes, so they stay small."""
@@ -40,7 +43,9 @@ class Shot:
     @cached_property
     def pixels(self) -> Floats:
         """(nodes, 2)."""
-        return self.camera.to_pixels(self.scene.positions)
+        pixels = self.camera.to_pixels(self.scene.positions)
+        pixels[np.isinf(pixels)] = np.nan  # Which, unlike infinity, passes quietly through sums.
+        return pixels
 
     @property
     def points(self) -> Array:
@@ -75,12 +80,15 @@ class Shot:
     def nodes_are_detailed(self) -> bool:
         return len(self.nodes) <= DETAILED_NODES * self.detail
 
+    def label(self, node: int) -> str:
+        return "" if self.scene.labels is None else str(self.scene.labels[node])
+
     @cached_property
-    def has_short_labels(self) -> bool:
-        """Whether most labels could go in a disc; a lone short name among long ones looks odd."""
-        labels, sample = self.scene.labels, self.nodes[:15].tolist()
-        short = 0 if labels is None else sum(len(str(labels[node])) <= 5 for node in sample)
-        return 2 * short > len(sample)
+    def short_label_width(self) -> float | None:
+        """The widest short label in view, in text sizes; `None` where most labels are long."""
+        labels = [self.label(node) for node in self.nodes[:DETAILED_NODES].tolist()]
+        widths = [text_width(label, 100, True) for label in labels if len(label) <= SHORT_LABEL]
+        return max(*widths, 1.0) / 100 if 2 * len(widths) > len(labels) else None
 
     @cached_property
     def rows(self) -> Indices | None:

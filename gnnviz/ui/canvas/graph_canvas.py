@@ -33,9 +33,10 @@ class GraphCanvas(SceneView):
         super().__init__(selection)
         self.movable = False
         self.tool: Tool | None = None
-        self.describe_node: Callable[[int], str] = self._label_of
+        self.describe_node: Callable[[int], str] = lambda node: self.shot.label(node)
         """The tooltip, as plain text."""
         self._pressed_at: QPointF | None = None
+        self._keys = _Modifier.NoModifier
         self._gesture: Gesture | None = None
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
@@ -51,7 +52,7 @@ class GraphCanvas(SceneView):
         if not self.key.box.contains(point) and self.tool and self.tool.press(event):
             return
         if event.button() != _Button.RightButton:
-            self._pressed_at = point
+            self._pressed_at, self._keys = point, event.modifiers()
         elif (node := self.shot.node_at(point)) is not None and node not in self.selection.nodes:
             self.selection.select([node])
 
@@ -82,10 +83,7 @@ class GraphCanvas(SceneView):
             gesture.move(self.in_view(event.position()))
             gesture.finish()
         elif event.button() == _Button.LeftButton:
-            self._click(
-                start,
-                bool(event.modifiers() & (_Modifier.ControlModifier | _Modifier.ShiftModifier)),
-            )
+            self._click(start)
         self.redraw()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -132,9 +130,6 @@ class GraphCanvas(SceneView):
             self.tool.paint(painter)
         painter.restore()
 
-    def _label_of(self, node: int) -> str:
-        return "" if self.scene.labels is None else str(self.scene.labels[node])
-
     def _under(self, point: QPointF) -> tuple[int | None, Indices]:
         """The node at a point, or else the rows."""
         if self.key.box.contains(point):
@@ -155,7 +150,8 @@ class GraphCanvas(SceneView):
         else:
             self.unsetCursor()
 
-    def _click(self, point: QPointF, extending: bool) -> None:
+    def _click(self, point: QPointF) -> None:
+        extending = self._keys & (_Modifier.ControlModifier | _Modifier.ShiftModifier)
         choose = self.selection.toggle if extending else self.selection.select
         if self.key.box.contains(point):
             entry = self.key.entry_at(point)
@@ -168,7 +164,7 @@ class GraphCanvas(SceneView):
             self.node_clicked.emit(node)
 
     def _begin(self, start: QPointF, event: QMouseEvent) -> Gesture:
-        keys, (node, _) = event.modifiers(), self._under(start)
+        keys, (node, _) = self._keys, self._under(start)
         if event.buttons() & _Button.MiddleButton:
             return Pan(start, self.pan)
         enclosing = keys & (

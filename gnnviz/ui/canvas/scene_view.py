@@ -24,7 +24,7 @@ from gnnviz.ui.canvas.renderer import Renderer
 from gnnviz.ui.canvas.viewport import Viewport
 from gnnviz.ui.widgets.style import TEXT_PIXELS
 
-_CLOSE_SPACING = 60.0
+_CLOSE_SPACING = 45.0
 """Pixels between nodes at which their names can be read."""
 
 
@@ -80,8 +80,9 @@ class SceneView(QWidget):
         """Bring a node to the middle, near enough to make it out."""
         camera, point = self.shot.camera, self.shot.pixels[node]
         if np.isfinite(point).all():
+            crowding = 1 if self.shot.is_light else 2.5
             self.pan(camera.rect.center() - QPointF(*point))
-            self.zoom(max(_CLOSE_SPACING / (camera.scale * camera.spacing), 1.0))
+            self.zoom(max(_CLOSE_SPACING * crowding / (camera.scale * camera.spacing), 1.0))
 
     def redraw(self) -> None:
         """Repaint what lies over the graph."""
@@ -208,8 +209,8 @@ class SceneView(QWidget):
             chosen = (scene.src == edge[0]) & (scene.dst == edge[1])
             if not scene.directed:
                 chosen |= (scene.src == edge[1]) & (scene.dst == edge[0])
-            if len(self._hovered_rows):
-                chosen &= np.isin(np.arange(len(chosen)), self._hovered_rows)
+            if len(self._hovered_rows):  # Under the pointer, parallel edges can be told apart.
+                chosen[np.setdiff1d(np.flatnonzero(chosen), self._hovered_rows)] = False
             highlight_rows(painter, shot, chosen, scene.theme.text, 1.0)
         node = scene.hovered_node if node is None else node
         if node is not None and node < len(scene.positions):

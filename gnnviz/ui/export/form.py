@@ -1,7 +1,7 @@
 """The export dialog's settings."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 
 from gnnviz.render.export.kinds import KINDS, LONGEST_STILL_SIDE, Kind
 from gnnviz.render.export.options import (
@@ -51,8 +51,9 @@ class ExportForm(QWidget):
         self.fps = _number(
             "More frames are smoother, and make a larger file", 1, MOST_FPS, DEFAULT_FPS
         )
+        self._at_unit, self._range_unit, self._pace_unit = Label(), Label(), Label(role="muted")
         self._range = row(self.start, Label("to", "muted"), self.stop)
-        self._pace = row(self.pace, Label("a second", "muted"))
+        self._pace = row(self.pace, self._pace_unit)
         self._fps = row(self.fps, Label("a second", "muted"))
         self._form = form(
             ("View", self.view),
@@ -60,11 +61,14 @@ class ExportForm(QWidget):
             ("Size", self.preset),
             (" ", row(self.width_box, Label("×", "muted"), self.height_box)),
             ("Background", self.transparent),
-            ("At", self.at),
-            ("Range", self._range),
-            ("Pace", self._pace),
-            ("Frames", self._fps),
         )
+        self._form.addRow(self._at_unit, self.at)
+        self._form.addRow(self._range_unit, self._range)
+        self._form.addRow("Pace", self._pace)
+        self._form.addRow("Frames", self._fps)
+        for line in self._form.findChildren(QHBoxLayout):
+            for index in range(0, line.count(), 2):  # Boxes alternate with words.
+                line.setStretch(index, 1)
         self.setLayout(column(self._form, STRETCH))
         self._connect()
         self._show_figure()
@@ -118,10 +122,10 @@ class ExportForm(QWidget):
             box.setValue(round(value, 2))
             box.setStepType(NumberBox.StepType.DefaultStepType)
             box.setSingleStep(1 if figure.length > 8 else 0.25)
-        for box in (self.at, self.start):
-            box.setPrefix(f"{figure.unit} ")
-        self.pace.setValue(float(f"{figure.pace:.3g}"))
-        self.pace.setSuffix(f" {figure.unit}s")
+        self.pace.setValue(float(f"{figure.pace:.2g}"))
+        self._at_unit.setText(f"At {figure.unit}")
+        self._range_unit.setText(f"{figure.unit.capitalize()}s")
+        self._pace_unit.setText(f"{figure.unit}s a second")
         for kind, option in self.format.buttons.items():
             option.setEnabled(bool(figure.length) or not kind.animated)
             option.setToolTip(
