@@ -84,7 +84,7 @@ def paint_relabelling(
         _paint_tallies(painter, line, f"{count:,}", f"{sharing:,}", theme.text)
         line.translate(0, _ROW)
     if shown < len(nodes):
-        draw_text(painter, line, f"and {len(nodes) - shown:,} rarer", theme.muted, SMALL_TEXT)
+        draw_text(painter, line, f"and {len(nodes) - shown:,} more", theme.muted, SMALL_TEXT)
 
 
 def _paint_rule(

@@ -9,6 +9,8 @@ from gnnviz.scene.graph_scene import GraphScene, Legend, LegendEntry, Links
 from gnnviz.scene.theme import Colours, rgba
 
 _TRAIL_OPACITIES = (150, 90, 40)
+_MOST_LEGIBLE_NODES = 100
+"""Among more, a colour alone does not show which node is the centre."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +82,9 @@ def _sliding(scene: GraphScene, tour: WalkTour, centre: int) -> GraphScene:
     )
     scene.fills[seen], scene.fills[walk[centre]] = rgba(theme.accent), rgba(theme.message)
     entries = LegendEntry("Centre", theme.message), LegendEntry("Context", theme.accent)
-    return replace(scene, links=links, legends=(Legend("Window", entries),))
+    node = int(walk[centre])
+    notes = {node: tour.names[node]} if len(scene.fills) > _MOST_LEGIBLE_NODES else {}
+    return replace(scene, links=links, notes=notes, legends=(Legend("Window", entries),))
 
 
 def _hops(walks: Indices, colour: Colours, width: float) -> Links:

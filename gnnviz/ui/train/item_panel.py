@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import Signal
 
 from gnnviz.analysis.diagnosis import Diagnosis, diagnose, prediction_text
-from gnnviz.analysis.results import item_name, item_noun, part_of_items
+from gnnviz.analysis.results import class_name, item_name, item_noun, item_title, part_of_items
 from gnnviz.core.column import MISSING
 from gnnviz.core.run import Run
 from gnnviz.core.wording import counted
@@ -96,6 +96,8 @@ class ItemPanel(LiveWidget):
                 )
             if (found := self._found()) is not None:
                 self._show(found)
+            elif self._shown is None:
+                self._show_only(item_title(run, item), self.diagnosis.problem)
 
     def _found(self) -> Diagnosis | None:
         found, run = self.diagnosis.latest, self._state.runs.current
@@ -133,7 +135,7 @@ class ItemPanel(LiveWidget):
     def _show(self, found: Diagnosis) -> None:
         run, theme, classifies = found.run, self._state.theme, found.probabilities is not None
         self._shown = run.id, found.item
-        self.title.setText(f"{item_noun(run).capitalize()} {item_name(run, found.item)}")
+        self.title.setText(item_title(run, found.item))
         self.subtitle.setText(
             f"Epoch {found.frame.epoch:,} · {_PART_WORDS[part_of_items(run)[found.item]]}"
         )
@@ -168,7 +170,7 @@ class ItemPanel(LiveWidget):
         epochs = np.array([frame.epoch for frame in run.frames])
         return tuple(
             Line(
-                run.class_names[code],
+                class_name(run, code),
                 class_colour(self._state.theme, code),
                 found.probabilities[:, code],
                 epochs,
@@ -178,11 +180,10 @@ class ItemPanel(LiveWidget):
 
     def _entries(self, found: Diagnosis) -> tuple[list[Entry], ...]:
         run, theme = found.run, self._state.theme
-        names = np.append(run.class_names, "no label")
 
         def entry(item: int, detail: str) -> Entry:
             code = run.labels[item]
-            text = item_name(run, item) + (f" · {names[code]}" if code != MISSING else "")
+            text = item_name(run, item) + (f" · {class_name(run, code)}" if code != MISSING else "")
             return Entry(text, detail, class_colour(theme, code), value=[item])
 
         classes = run.labels[found.neighbours]
@@ -191,7 +192,7 @@ class ItemPanel(LiveWidget):
         return (
             [
                 Entry(
-                    names[code],
+                    "no label" if code == MISSING else class_name(run, code),
                     f"{count:,}",
                     class_colour(theme, code),
                     count / len(classes),
