@@ -26,17 +26,21 @@ class Communities(Generator):
     """Classes of equal size, with noisy features that hint at the class."""
 
     title = "Communities"
-    nodes: int = Field(120, ge=2, le=_MOST_NODES, title="Nodes")
-    classes: int = Field(3, ge=1, le=1000, title="Classes")
-    degree: float = Field(7.0, ge=0, le=50, title="Mean degree")
+    nodes: int = Field(default=120, ge=2, le=_MOST_NODES, title="Nodes")
+    classes: int = Field(default=3, ge=1, le=1000, title="Classes")
+    degree: float = Field(default=7.0, ge=0, le=50, title="Mean degree")
     homophily: float = Field(
-        0.9, ge=0, le=1, title="Homophily", description="The share of edges inside a class"
+        default=0.9, ge=0, le=1, title="Homophily", description="The share of edges inside a class"
     )
-    features: int = Field(8, ge=0, le=128, title="Features")
+    features: int = Field(default=8, ge=0, le=128, title="Features")
     noise: float = Field(
-        2.0, ge=0, le=100, title="Feature noise", description="At 0, features give the class away"
+        default=2.0,
+        ge=0,
+        le=100,
+        title="Feature noise",
+        description="At 0, features give the class away",
     )
-    seed: int = Field(0, ge=0, le=2**31 - 1, title="Seed")
+    seed: int = Field(default=0, ge=0, le=2**31 - 1, title="Seed")
 
     def build(self) -> Dataset:
         random = np.random.default_rng(self.seed)
@@ -67,8 +71,8 @@ class Grid(Generator):
     """A square lattice, like the pixels that a convolution reads."""
 
     title = "Grid"
-    rows: int = Field(6, ge=1, le=1400, title="Rows")
-    columns: int = Field(8, ge=1, le=1400, title="Columns")
+    rows: int = Field(default=6, ge=1, le=1400, title="Rows")
+    columns: int = Field(default=8, ge=1, le=1400, title="Columns")
 
     def build(self) -> Dataset:
         cells = np.arange(self.rows * self.columns).reshape(self.rows, self.columns)
@@ -83,8 +87,8 @@ class Tree(Generator):
     """A tree filled level by level; each node's class is the branch of the root that it is on."""
 
     title = "Tree"
-    nodes: int = Field(40, ge=1, le=_MOST_NODES, title="Nodes")
-    children: int = Field(3, ge=2, le=100, title="Children a node")
+    nodes: int = Field(default=40, ge=1, le=_MOST_NODES, title="Nodes")
+    children: int = Field(default=3, ge=2, le=100, title="Children a node")
 
     def build(self) -> Dataset:
         level_sizes = self.children ** np.arange(int(np.emath.logn(self.children, self.nodes)) + 2)
@@ -106,9 +110,9 @@ class ScaleFree(Generator):
     """Preferential attachment: each new node favours those with many edges, so hubs form."""
 
     title = "Scale-free"
-    nodes: int = Field(100, ge=2, le=_MOST_NODES, title="Nodes")
-    links: int = Field(2, ge=1, le=25, title="Edges a new node")
-    seed: int = Field(0, ge=0, le=2**31 - 1, title="Seed")
+    nodes: int = Field(default=100, ge=2, le=_MOST_NODES, title="Nodes")
+    links: int = Field(default=2, ge=1, le=25, title="Edges a new node")
+    seed: int = Field(default=0, ge=0, le=2**31 - 1, title="Seed")
 
     def build(self) -> Dataset:
         # Each edge copies a random end of an earlier edge, which picks nodes by their degree.

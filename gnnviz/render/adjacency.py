@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QPainter
 
-from gnnviz.render.cells import paint_pixels
+from gnnviz.render.pixels import paint_pixels
 from gnnviz.render.style import (
     CENTRE,
     RIGHT,
@@ -37,7 +37,10 @@ class MatrixLayout:
     @cached_property
     def name_room(self) -> float:
         block = self.scene.block
-        if block.span * _ROOM_FOR_NAMES > min(self.rect.width(), self.rect.height()) - 3 * _MARGIN:
+        if (
+            block.span * _ROOM_FOR_NAMES
+            > min(self.rect.width(), self.rect.height()) - _LONGEST_NAME
+        ):
             return 0.0
         widths = [
             text_width(name, SMALL_TEXT)
@@ -105,9 +108,9 @@ def _paint_side(painter: QPainter, layout: MatrixLayout, first: int, *, across: 
         )
         colour = scene.theme.accent if selected[place] else scene.theme.muted
         painter.save()
-        if across and layout.name_room - _BAND < layout.cell:
+        if upright := across and layout.name_room - _BAND < layout.cell:
             room = _turned_upright(painter, room)
-        draw_text(painter, room, name, colour, SMALL_TEXT, align=RIGHT)
+        draw_text(painter, room, name, colour, SMALL_TEXT, align=CENTRE if upright else RIGHT)
         painter.restore()
     painter.restore()
 
@@ -149,7 +152,7 @@ def _paint_key(painter: QPainter, layout: MatrixLayout) -> None:
     entries += [*scene.scale, *scene.class_key]
     fitting = max(int((layout.rect.bottom() - line.bottom() - _MARGIN) / _LINE), 1)
     if len(entries) > fitting:
-        entries[fitting - 1 :] = [(None, f"and {len(entries) - fitting + 1:,} more")]
+        entries[fitting - 1 :] = [(None, "…")]
     for swatch, text in entries:
         line.translate(0, _LINE)
         if swatch is not None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from gnnviz.core.arrays import NO_INDICES, Array, Floats, Indices, Texts
 from gnnviz.core.graph import Graph
+from gnnviz.scene.graph_view import MOST_CLASSES
 from gnnviz.scene.theme import Colours, Theme, rgba
 
 Form = Literal["adjacency", "loops", "normalised"]
@@ -154,10 +155,12 @@ class AdjacencyScene:
 
     @property
     def class_key(self) -> list[tuple[Colours, str]]:
-        names = self.block.matrix.class_names
-        if names is None:
+        classes, names = self.block.matrix.classes, self.block.matrix.class_names
+        if classes is None or names is None:
             return []
-        return list(zip(self.theme.class_colours(np.arange(len(names))), names, strict=True))
+        texts = [f"Class {name}" for name in names[:MOST_CLASSES]]
+        key = list(zip(self.theme.class_colours(np.arange(len(texts))), texts, strict=True))
+        return key + [(rgba(self.theme.unlabelled), "No class")] * bool((classes < 0).any())
 
     def selected_bins(self, first: int) -> Array:
         chosen = np.zeros(len(self.block.matrix.nodes), dtype=bool)

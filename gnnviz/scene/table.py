@@ -1,7 +1,5 @@
 """The columns of a node or edge table, and how its rows are sorted, filtered and copied."""
 
-import csv
-import io
 import operator
 import re
 from collections.abc import Sequence
@@ -137,14 +135,23 @@ def rows_as_text(columns: Sequence[TableColumn], rows: Indices, progress: Progre
     width = sum(shown.column.width for shown in columns)
     if len(rows) * width > _MOST_COPIED_VALUES:
         raise UserError("That is too much for the clipboard. Select fewer rows, or use Export.")
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter="\t", lineterminator="\n")
-    writer.writerow(shown.title for shown in columns)
-    for done, row in enumerate(rows):
-        if done % (_COPIED_AT_A_TIME // width + 1) == 0:
-            progress.report("Copying", done / len(rows))
-        writer.writerow(shown.text_at(row) for shown in columns)
-    return text.getvalue()
+    lines = ["\t".join(_as_cells([shown.title for shown in columns]))]
+    step = _COPIED_AT_A_TIME // width + 1
+    for start in range(0, len(rows), step):
+        progress.report("Copying", start / len(rows))
+        by_column = []
+        for shown in columns:
+            cells = [shown.text_at(row) for row in rows[start : start + step]]
+            by_column.append(_as_cells(cells) if shown.column.is_text else cells)
+        lines += map("\t".join, zip(*by_column, strict=True))
+    return "\n".join(lines) + "\n"
+
+
+def _as_cells(texts: list[str]) -> list[str]:
+    """Quoted as in a CSV file, so that a name stays one cell and never runs as a formula."""
+    from gnnviz.formats.writers.csv import spreadsheet_cells
+
+    return list(spreadsheet_cells(_arrow(texts)).to_pylist())
 
 
 def _stored(name: str, column: Column, role: str, editable: bool) -> TableColumn:
@@ -208,8 +215,8 @@ def _ranks(names: Texts) -> Array:
         return np.asarray(pc.rank(pc.utf8_lower(_arrow(names))), dtype=float)
 
 
-def _arrow(names: Texts) -> Any:
+def _arrow(names: Texts | list[str]) -> Any:
     """Arrow searches and sorts text without the GIL, so the window stays alive meanwhile."""
     import pyarrow as pa
 
-    return pa.array(names, pa.large_string())
+    return pa.array(names, pa.string())

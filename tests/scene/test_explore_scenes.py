@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from gnnviz.core.arrays import texts
 from gnnviz.core.column import Column
 from gnnviz.core.errors import UserError
 from gnnviz.core.graph import Graph
@@ -72,3 +73,8 @@ def test_sorting_is_by_value_with_gaps_last():
 
 def test_rows_copy_as_tab_separated_text(karate):
     assert rows_as_text(edge_columns(karate), [0, 1]) == "src\tdst\tweight\n0\t1\t4\n0\t2\t5\n"
+
+
+def test_a_copied_name_never_becomes_a_formula():
+    graph = Graph(texts(["=1+1", "a\tb"]), [0], [1], edata={"w": Column(np.array([-1e-9]))})
+    assert rows_as_text(edge_columns(graph), [0]).splitlines()[1] == '\'=1+1\t"a\tb"\t-1e-09'

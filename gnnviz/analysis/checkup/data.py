@@ -62,7 +62,7 @@ def overlapping_masks(graph: Graph) -> Iterator[Finding]:
         f"{subject(graph, nodes)} {verb(len(nodes), 'is', 'are')} in more than one mask",
         "A node that is both learnt from and tested on makes the accuracy look better than it is.",
         nodes,
-        Fix("Keep them held out", separate_masks),
+        Fix("Separate masks", separate_masks),
     )
 
 
@@ -105,7 +105,7 @@ def unlabelled_components(graph: Graph) -> Iterator[Finding]:
         "No message links these nodes to a training node, so only their features can place "
         "them. With learnable or one-hot features their predictions are guesses.",
         nodes,
-        Fix("Remove these nodes", partial(remove_nodes, nodes=nodes)),
+        Fix("Remove the nodes", partial(remove_nodes, nodes=nodes)),
     )
 
 

@@ -51,7 +51,7 @@ def duplicate_edges(graph: Graph) -> Iterator[Finding]:
         counted(len(rows), "duplicate edge"),
         "Each copy carries its own message, so these neighbours count more than once.",
         ends_of(graph, rows),
-        Fix("Merge parallel edges", edges.merge_parallel_edges),
+        Fix("Merge duplicates", edges.merge_parallel_edges),
         rows,
     )
 

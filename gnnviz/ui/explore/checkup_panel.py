@@ -3,7 +3,8 @@
 from functools import partial
 from typing import Literal
 
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from gnnviz.analysis.checkup import Finding, Severity, check_up
 from gnnviz.core.wording import counted
@@ -15,11 +16,16 @@ from gnnviz.state.tasks import InThread, Tasks
 from gnnviz.ui.explore.editor import Editor
 from gnnviz.ui.widgets.controls import button
 from gnnviz.ui.widgets.layout import column, row
-from gnnviz.ui.widgets.style import MEDIUM, SMALL
+from gnnviz.ui.widgets.style import MEDIUM, SMALL, icon
 from gnnviz.ui.widgets.text import Label, TextRole, plain_tooltip
 
 _MOST_CARDS = 12
 _NOTICE = "check-up"
+_MARKS = {
+    Severity.ERROR: ("alert-circle", "error"),
+    Severity.WARNING: ("alert", "warning"),
+    Severity.NOTE: ("information-outline", "muted"),
+}
 _LEVELS: dict[Severity, Literal["error", "warning"]] = {
     Severity.ERROR: "error",
     Severity.WARNING: "warning",
@@ -33,7 +39,10 @@ class FindingCard(QFrame):
         super().__init__()
         self.setObjectName("card")
         self.finding = finding
-        self.setProperty("level", finding.severity.name.lower())
+        mark = QLabel()
+        mark.setPixmap(icon(*_MARKS[finding.severity]).pixmap(16, 16))
+        mark.setAlignment(Qt.AlignmentFlag.AlignTop)
+        mark.setAccessibleName(finding.severity.name.capitalize())
         select = partial(selection.select, finding.nodes, finding.rows)
         tip = f"Select {counted(len(finding.nodes), 'node')}"
         self.select = button("Select", select, tip=tip, role="link")
@@ -44,7 +53,8 @@ class FindingCard(QFrame):
             self.fix.setEnabled(locked is None)
             actions.addWidget(self.fix)
         actions.addStretch()
-        headline = Label(finding.headline, "heading", wrap=True)
+        headline = row(mark, Label(finding.headline, "heading", wrap=True), spacing=SMALL)
+        headline.setStretch(1, 1)
         self.detail = Label(finding.detail, "muted", wrap=True)
         self.setToolTip(plain_tooltip(finding.detail))
         self.setLayout(column(headline, self.detail, actions, spacing=SMALL, margin=MEDIUM))

@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter
 
 from gnnviz.core.edits.edges import add_edge
@@ -82,21 +82,24 @@ class DrawTool(Tool):
             return
         line = QLineF(self._pointer, start)
         if (target := self._node_near(self._pointer)) is not None:
-            self._paint_halo(painter, target)
+            line.setP1(self._paint_halo(painter, target))
+            line.setP1(line.pointAt(self._canvas.node_radius(target) / (line.length() or 1)))
         if target != self._rim:
             line.setLength(line.length() - self._canvas.node_radius(self._rim))
             painter.setPen(pen(accent, 2, dashed=True))
             painter.drawLine(line)
 
     def _paint_halo(self, painter: QPainter, node: int) -> QPointF:
-        centre, radius = QPointF(*self._canvas.shot.pixels[node]), self._canvas.node_radius(node)
+        centre = QPointF(*self._canvas.shot.pixels[node]) * self._canvas.magnification
+        radius = self._canvas.node_radius(node)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.setPen(pen(qcolour(self._canvas.scene.theme.accent, 0.35), _RIM_REACH))
         painter.drawEllipse(centre, radius + _RIM_REACH / 2, radius + _RIM_REACH / 2)
         return centre
 
     def _paint_instructions(self, painter: QPainter) -> None:
-        theme, line = self._canvas.scene.theme, QRectF(self._canvas.rect()).translated(0, -26)
+        theme, line = self._canvas.scene.theme, self._canvas.shot.camera.rect.translated(0, -26)
+        painter.scale(self._canvas.magnification, self._canvas.magnification)
         title = "Double-click anywhere to add a node"
         draw_text(painter, line, title, theme.text, TITLE_TEXT + 4, bold=True, align=CENTRE)
         line.translate(0, 10)
@@ -109,17 +112,15 @@ class DrawTool(Tool):
 
     def _node_near(self, point: QPointF) -> int | None:
         """The node whose disc or rim is under a point."""
-        shot = self._canvas.shot
-        gaps = (
-            np.abs(shot.points[shot.nodes] - complex(point.x(), point.y())) - shot.radii[shot.nodes]
-        )
+        shot, spot = self._canvas.shot, self._canvas.in_view(point)
+        distances = np.abs(shot.points[shot.nodes] - complex(spot.x(), spot.y()))
+        gaps = distances - shot.radii[shot.nodes]
         return int(shot.nodes[gaps.argmin()]) if (gaps <= _RIM_REACH).any() else None
 
     def _rim_at(self, point: QPointF) -> int | None:
-        shot = self._canvas.shot
-        if shot.radius < _SMALLEST_RADIUS or self._document.why_not_editable():
+        if self._canvas.shot.radius < _SMALLEST_RADIUS or self._document.why_not_editable():
             return None
         if (node := self._node_near(point)) is None:
             return None
-        distance = abs(shot.points[node] - complex(point.x(), point.y()))
-        return node if distance >= _RIM_BEGINS * shot.radii[node] else None
+        distance = QLineF(point, self._canvas.node_point(node)).length()
+        return node if distance >= _RIM_BEGINS * self._canvas.node_radius(node) else None

@@ -30,7 +30,7 @@ _NEW_CLASS = object()
 _HINTS = {
     "draw": "Double-click adds a node · drag from a rim for an edge",
     "features": "Drag from a rim for an edge · click a node and type its feature",
-    "paint": "Click or sweep over nodes",
+    "paint": "Sweep over nodes",
 }
 
 

@@ -83,6 +83,7 @@ class PaintTool(Tool):
 
     def _along(self, start: QPointF, end: QPointF) -> Indices:
         """The nodes that the brush touches on its way, however fast it moves."""
+        start, end = self._canvas.in_view(start), self._canvas.in_view(end)
         shot, way = self._canvas.shot, complex(end.x() - start.x(), end.y() - start.y())
         offsets = shot.points[shot.nodes] - complex(start.x(), start.y())
         nearest = (offsets / way).real.clip(0, 1) * way if way else 0

@@ -80,7 +80,10 @@ class Sources:
             )
             self._document.open(Document("Untitled", graph), unsaved=True)
 
-        about = "As in dgl.graph((src, dst)): edge i runs from src[i] to dst[i]. Use ids or names."
+        about = (
+            "As in dgl.graph((src, dst)): edge i runs from src[i] to dst[i]. Use ids or names. "
+            "For rows copied from a spreadsheet, use File › Paste a table."
+        )
         fields = form(("src", src), ("dst", dst), ("", directed))
         Prompt(
             self._parent,

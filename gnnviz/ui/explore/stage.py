@@ -40,7 +40,8 @@ class Stage(QWidget):
         self.tabs.set_value(name)
         self._stack.setCurrentWidget(self._pages[name])
         for page in self._pages.values():
-            page.controls.setVisible(page is self._pages[name])
+            page.controls.hide()
+        self._pages[name].controls.show()
         self.setMinimumHeight(_MATRIX_HEIGHT if name == "matrix" else 0)
         self.refresh()
 

@@ -75,7 +75,6 @@ class User:
             for character in text:
                 QTest.keyClicks(self._focused(), character)
             QTest.keyClick(self._focused(), Qt.Key.Key_Return)
-            QApplication.processEvents()
 
     def run(self, text):
         action = self.app.menus.action(text)

@@ -15,6 +15,7 @@ def draw_five_nodes(user):
     user.settle()
     for spot in SPOTS:
         user.double_click(*spot)
+    assert [user.canvas.node_point(node).toTuple() for node in range(5)] == SPOTS
     for src, dst in EDGES:
         user.draw_edge(src, dst)
     user.click_node(0)
@@ -24,7 +25,6 @@ def draw_five_nodes(user):
 def test_drawing_and_typing_make_the_five_node_graph(user):
     draw_five_nodes(user)
     assert user.document.graph == five_nodes().graph
-    assert [user.canvas.node_point(node).toTuple() for node in range(5)] == SPOTS
     assert list(user.canvas.scene.notes.values()) == list("12345")
 
 
@@ -67,6 +67,18 @@ def test_loops_parallel_edges_and_missed_drags(five):
     five.click(five.canvas, rim)
     assert five.edges == [*EDGES, (3, 3), (0, 1)]
     assert five.selection.focus == 2
+
+
+def test_drawing_and_painting_work_in_the_large_type_of_a_presentation(five):
+    five.app.presentation.show(True)
+    five.settle()
+    assert five.canvas.magnification > 1
+    five.draw_edge(4, 1)
+    five.click(five.mode.header.tool.buttons["paint"])
+    five.click_node(3)
+    five.app.presentation.show(False)
+    assert five.edges == [*EDGES, (4, 1)]
+    assert np.flatnonzero(~five.document.graph.ndata["label"].missing()).tolist() == [3]
 
 
 def test_deleting_leaves_the_rest_in_place(five):

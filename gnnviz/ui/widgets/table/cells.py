@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
+from PySide6.QtCore import QEvent, QObject, QPointF, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QKeyEvent, QPainter
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QStyledItemDelegate, QWidget
 
 from gnnviz.render.cells import paint_cell
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _STRIP_WIDTH, _NARROWEST, _WIDEST = 220, 84, 240
 _SAMPLED_ROWS = 40
+ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 class CellDelegate(QStyledItemDelegate):
@@ -43,6 +44,15 @@ class CellDelegate(QStyledItemDelegate):
         title = self._table.cells.columns[index.column()].title
         # Qt's usual limit would cut a long vector short.
         return configured(QLineEdit(parent), maxLength=2**31 - 1, accessibleName=title)
+
+    def eventFilter(self, editor: QObject, event: QEvent) -> bool:
+        """Qt would commit a moment later, and quick typing would run on into the same cell."""
+        is_press = event.type() == QEvent.Type.KeyPress
+        if is_press and isinstance(event, QKeyEvent) and event.key() in ENTER_KEYS:
+            self.commitData.emit(editor)
+            self.closeEditor.emit(editor, QStyledItemDelegate.EndEditHint.SubmitModelCache)
+            return True
+        return super().eventFilter(editor, event)
 
 
 class Header(QHeaderView):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
-from PySide6.QtCore import QEvent, QModelIndex, Qt, Signal
+from PySide6.QtCore import QEvent, QModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractItemDelegate, QApplication, QHeaderView, QTableView, QWidget
 
@@ -15,7 +15,7 @@ from gnnviz.state.derived import Derived
 from gnnviz.state.selection import Selection
 from gnnviz.state.tasks import InThread, Tasks
 from gnnviz.ui.widgets.style import MEDIUM
-from gnnviz.ui.widgets.table.cells import CellDelegate, Header
+from gnnviz.ui.widgets.table.cells import ENTER_KEYS, CellDelegate, Header
 from gnnviz.ui.widgets.table.model import TableModel
 
 _Keys, _Modifier = QKeySequence.StandardKey, Qt.KeyboardModifier
@@ -55,7 +55,6 @@ class DataTable(QTableView):
         self.setCornerButtonEnabled(False)
         ids = self.verticalHeader()
         ids.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        ids.setDefaultSectionSize(self.fontMetrics().height() + MEDIUM)
         ids.setVisible(items == "rows")
         self.header.sectionClicked.connect(self._cycle_sort)
         self.cells.typed.connect(lambda index, text: self._type(index, [text]))
@@ -80,8 +79,7 @@ class DataTable(QTableView):
         if [(each.title, each.subtitle) for each in old] != [
             (each.title, each.subtitle) for each in columns
         ]:
-            for section, shown in enumerate(columns):
-                self.setColumnWidth(section, self.header.width_for(shown))
+            self._size_sections()
         self._arrange()
 
     def sort(self, section: int | None, descending: bool = False) -> None:
@@ -121,11 +119,16 @@ class DataTable(QTableView):
             return True
         return super().event(event)
 
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            QTimer.singleShot(0, self, self._size_sections)  # Once the header has the font too.
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         before = self.currentIndex()
         if action := self._own_shortcut(event):
             action()
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        elif event.key() in ENTER_KEYS:
             self.edit(before, QTableView.EditTrigger.EditKeyPressed, event)
         else:
             super().keyPressEvent(event)
@@ -165,6 +168,11 @@ class DataTable(QTableView):
                 painter.setPen(QColor(self.theme.muted))
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(self.viewport().rect(), flags, text)
+
+    def _size_sections(self) -> None:
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + MEDIUM)
+        for section, shown in enumerate(self.cells.columns):
+            self.setColumnWidth(section, self.header.width_for(shown))
 
     def _own_shortcut(self, event: QKeyEvent) -> Callable[[], None] | None:
         index = self.currentIndex()
