@@ -15,7 +15,7 @@ MOST_CLASSES = 50
 """As many as the palette tells apart."""
 _FEW_NUMBERS = 10
 """A column with no more distinct whole numbers than this is coloured as classes."""
-_SIZE_RANGE, _WIDTH_RANGE = (0.6, 1.8), (0.6, 4.0)
+_SIZE_RANGE, _WIDTH_RANGE = (0.6, 1.8), (0.6, 5.0)
 
 
 @dataclass(frozen=True)
@@ -63,11 +63,11 @@ def graph_scene(graph: Graph, positions: Floats, view: ViewSettings, theme: Them
         fills, legend = _colouring(coloured, colour_by == graph.label, theme)
         legends.append(legend)
     if sized is not None and graph.num_nodes:
-        sizes, legend = _scaling(sized, "Size", _SIZE_RANGE, power=0.5)
+        sizes, legend = _scaling(sized, "Size", _SIZE_RANGE)
         legends.append(legend)
     if view.width_by in graph.edata and graph.num_rows:
         widened = _Field(view.width_by, graph.edata[view.width_by])
-        widths, legend = _scaling(widened, "Width", _WIDTH_RANGE, power=1.0)
+        widths, legend = _scaling(widened, "Width", _WIDTH_RANGE)
         legends.append(legend)
     return GraphScene(
         theme,
@@ -162,16 +162,14 @@ def _colouring(field: _Field, is_label: bool, theme: Theme) -> tuple[Colours, Le
     return theme.ramp_colours(fractions), Legend(field.numeric_title, tuple(missing), bar)
 
 
-def _scaling(
-    field: _Field, aspect: str, factors: tuple[float, float], power: float
-) -> tuple[Floats, Legend]:
+def _scaling(field: _Field, aspect: str, factors: tuple[float, float]) -> tuple[Floats, Legend]:
     fractions, low, high = _fractions(field.numbers())
     title = f"{aspect}: {field.numeric_title}"
     if not field.column.is_text:
         title += f", {number_text(low)} to {number_text(high)}"
     if low == high:
         return np.ones(len(fractions)), Legend(title)
-    return np.interp(np.nan_to_num(fractions) ** power, (0, 1), factors), Legend(title)
+    return np.interp(np.sqrt(np.nan_to_num(fractions)), (0, 1), factors), Legend(title)
 
 
 def _fractions(numbers: Floats) -> tuple[Floats, float, float]:

@@ -13,7 +13,7 @@ from gnnviz.core.arrays import Floats, Indices
 from gnnviz.core.progress import Progress
 
 _STEPS, _PARTING_STEPS = 220, 16
-_REPULSION = ((0.0, 0.25, 0.5, 1.0), (0.1, 0.1, 0.5, 1.0))
+_STAGES, _GATHERING_REPULSION = (0.0, 0.25, 0.5, 1.0), (0.1, 0.1, 0.5)
 """Fractions of the run, and the repulsion then: weak at first, so that communities gather."""
 _STARTING_SPREAD, _MOMENTUM, _LONGEST_MOVE, _LEAST_STIFFNESS = 3.0, 0.9, 3.0, 0.05
 _ELBOW_ROOM = 0.2
@@ -37,11 +37,13 @@ def _balance(offsets: Indices, neighbours: Indices, positions: Floats) -> Iterat
     degrees = np.diff(offsets)
     shares = (0.5 / degrees).astype(np.float32)
     affinities = np.repeat(shares, degrees) + shares[neighbours]
+    # The communities of a dense graph would otherwise end as solid blots.
+    repulsions = (*_GATHERING_REPULSION, np.clip(degrees.mean() / 4, 1.0, 2.5))
     velocities, pushes = np.zeros_like(positions), np.empty_like(positions)
     for step in range(_STEPS):
         yield
         closeness = repel(positions, pushes) / len(positions)
-        pushes *= float(np.interp(step / _STEPS, *_REPULSION)) / closeness
+        pushes *= float(np.interp(step / _STEPS, _STAGES, repulsions)) / closeness
         velocities *= _MOMENTUM * min(1.0, 10 * (1 - step / _STEPS))
         _accelerate(offsets, neighbours, affinities, pushes, positions, velocities)
         positions += velocities

@@ -18,7 +18,7 @@ from gnnviz.scene.theme import Colours
 _OFFSETS = 4
 """Stamps are made for this many positions across a pixel, and down it."""
 _RADII_PER_DOUBLING = 12
-_RIMMED_RADIUS, _RECEDING_OPACITY, _SPECK_OPACITY = 1.6, 0.25, 0.8
+_RIMMED_RADIUS, _RECEDING_OPACITY = 1.6, 0.25
 _SHUFFLED_BLOCKS = 4000
 
 
@@ -56,7 +56,7 @@ def paint_node_discs(painter: QPainter, shot: Shot) -> None:
         scene.fills if scene.rings is None else scene.rings,
     )
     rim = min(shot.radius / 5, 1.0) * sheet.ratio if shot.radius > _RIMMED_RADIUS else 0.0
-    order, opacity = _shuffled(len(scene.positions)), 1.0 if rim else _SPECK_OPACITY
+    order, opacity = _shuffled(len(scene.positions)), 1.0
     if scene.dimmed is not None:
         dimmed = scene.dimmed[order]
         stamper.add(order[dimmed], theme.canvas, opacity=DIMMED_OPACITY)

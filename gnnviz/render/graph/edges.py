@@ -13,6 +13,7 @@ from gnnviz.render.style import pen, qcolour
 from gnnviz.scene.graph_scene import Links
 from gnnviz.scene.theme import rgba
 
+_FEW_ROWS = 100
 _MOST_HIGHLIGHTS, _MOST_LINKS, _MOST_TRAIL_SEGMENTS = 600, 20_000, 12_000
 """Past these, an even sample stands for the rest."""
 
@@ -28,7 +29,7 @@ def paint_edges(painter: QPainter, shot: Shot, draft: bool) -> None:
     rows = rows[drawn]
     if not len(rows):
         return
-    crowding = np.interp(len(rows), (100, DETAILED_ROWS), (0.8, 0.5))
+    crowding = np.interp(len(rows), (_FEW_ROWS, 5 * _FEW_ROWS), (0.8, 0.45))
     opacity = np.full(len(rows), 255 * crowding * min(scene.edge_opacity, 1.0))
     if scene.dimmed is not None:
         opacity[scene.dimmed[scene.src[rows]] | scene.dimmed[scene.dst[rows]]] *= DIMMED_OPACITY
@@ -86,7 +87,7 @@ def paint_trails(painter: QPainter, shot: Shot, trails: Floats) -> None:
 
 
 def _widths(shot: Shot, rows: Indices) -> Floats:
-    usual = 1.5 if shot.radius > 13 else 1.0
+    usual = 1.5 if shot.radius > 13 and len(shot.scene.src) <= _FEW_ROWS else 1.0
     factors = shot.scene.edge_widths
     return np.full(len(rows), usual) if factors is None else usual * factors[rows]
 

@@ -123,7 +123,10 @@ def _label_candidates(shot: Shot) -> Indices:
 
 def _by_importance(shot: Shot, nodes: Indices) -> Indices:
     """Selected, then large, then well connected."""
-    ends = np.sort(np.concatenate([shot.router.src, shot.router.dst]))
-    degrees = np.searchsorted(ends, nodes, "right") - np.searchsorted(ends, nodes)
-    unselected = ~np.isin(nodes, shot.scene.selected_nodes)
-    return nodes[np.lexsort((-degrees, -shot.radii[nodes], unselected))[:_MOST_CANDIDATES]]
+    if len(nodes) < 2:
+        return nodes
+    scene = shot.scene
+    count = len(scene.positions)
+    degrees = np.bincount(scene.src, minlength=count) + np.bincount(scene.dst, minlength=count)
+    unselected = ~np.isin(nodes, scene.selected_nodes)
+    return nodes[np.lexsort((-degrees[nodes], -shot.radii[nodes], unselected))[:_MOST_CANDIDATES]]
