@@ -4,7 +4,7 @@ import io
 import pickle
 import struct
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from typing import IO, Any
 
 import numpy as np
@@ -72,6 +72,9 @@ def pack(message: Any, is_held: Callable[[Graph], bool] = lambda _: False) -> Pa
         def reducer_override(self, value: Any) -> Any:
             if isinstance(value, Graph) and is_held(value):
                 return held_graph, (value.key,)
+            if is_dataclass(type(value)):
+                # A copy, since another thread may fill a cached property while this is pickled.
+                return object.__new__, (type(value),), vars(value).copy()
             return NotImplemented
 
     stream = io.BytesIO()

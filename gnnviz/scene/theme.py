@@ -15,8 +15,6 @@ Colours = NDArray[np.uint8]
 """RGBA along the last axis."""
 
 THEME_NAMES = ("light", "dark")
-_SHADE_OF_LAP = np.array([0.0, 0.45, -0.4, 0.7, -0.62])
-"""How far each pass through the palette moves toward white (above 0) or black."""
 
 
 def rgba(colour: str, alpha: int = 255) -> Colours:
@@ -73,11 +71,7 @@ class Theme:
 
     @cache  # noqa: B019 - there are two themes, and they live as long as the program
     def _class_palette(self) -> Colours:
-        base = np.array([rgba(colour) for colour in self.categorical], dtype=float)
-        shade = _SHADE_OF_LAP[:, None, None]
-        shaded = base + np.where(shade > 0, 255 - base, base) * shade
-        shaded[..., 3] = 255
-        return np.vstack([shaded.reshape(-1, 4), rgba(self.unlabelled)]).astype(np.uint8)
+        return np.array([rgba(colour) for colour in (*self.categorical, self.unlabelled)])
 
     @cache  # noqa: B019
     def _lookup_table(self, stops: tuple[str, ...]) -> Colours:

@@ -6,6 +6,7 @@ from typing import Literal
 from PySide6.QtCore import QObject, Signal
 
 from gnnviz.core.run import Run
+from gnnviz.core.specs import ModelSpec
 
 ModeName = Literal["gallery", "explore", "step", "train"]
 
@@ -25,6 +26,7 @@ class Moment:
 class Navigation(QObject):
     mode_changed = Signal()
     explain_requested = Signal(Moment)
+    model_requested = Signal(ModelSpec)
 
     def __init__(self) -> None:
         super().__init__()
@@ -34,6 +36,10 @@ class Navigation(QObject):
         if mode != self.mode:
             self.mode = mode
             self.mode_changed.emit()
+
+    def step_through(self, model: ModelSpec) -> None:
+        self.go("step")
+        self.model_requested.emit(model)
 
     def explain(self, moment: Moment) -> None:
         self.go("step")

@@ -1,6 +1,5 @@
 """Wires the state, the window, the modes and the commands together."""
 
-import gc
 from functools import partial
 from importlib import import_module
 
@@ -86,8 +85,6 @@ class App(QObject):
         QTimer.singleShot(1500, self, partial(self.session.tasks.pool.warm_up, Lane.INSPECTION))
         QTimer.singleShot(0, self, partial(self.mode, "train"))
         QTimer.singleShot(200, self, partial(self.mode, "step"))
-        # What exists by now lives as long as the window, so collections need not visit it.
-        QTimer.singleShot(400, self, gc.freeze)
         self.autosave.offer_recovery()
 
     def play(self) -> None:

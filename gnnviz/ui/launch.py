@@ -1,9 +1,9 @@
 """Starts the application around one window."""
 
 import signal
+import sys
 
 import platformdirs
-from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
@@ -14,6 +14,7 @@ from gnnviz.jobs.pool import Pool
 from gnnviz.jobs.request import Lane
 from gnnviz.state.preferences import Preferences
 from gnnviz.ui.app import App
+from gnnviz.ui.collector import Collector
 from gnnviz.ui.display import explain_a_missing_display
 from gnnviz.ui.help import report_unexpected_errors
 
@@ -26,8 +27,8 @@ def launch(source: str | None, options: ReadOptions) -> None:
         application = QApplication(["gnnviz"])
     application.setStyle("Fusion")
     application.setWindowIcon(QIcon(str(resource_path("icons", "gnnviz.svg"))))
-    # Python would otherwise collect in any thread, and Qt objects must die in this one.
-    _collector = GarbageCollector()
+    Collector(application)
+    sys.setswitchinterval(0.001)  # A busy thread then holds up each of the window's slots less.
     pool = Pool()
     if source is not None:
         pool.warm_up(Lane.FILES)

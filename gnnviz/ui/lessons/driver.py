@@ -33,9 +33,8 @@ def perform(page: LessonPage, session: Session, window: Window) -> Iterator[None
             raise Cancelled
         yield
     if page.step is not None:
-        document.update(
-            step_spec=step_preset(page.step["kind"], document.whole).changed(**page.step)
-        )
+        model = step_preset(page.step["kind"], document.whole).changed(**page.step)
+        session.navigation.step_through(model)
     if page.train is not None:
         document.update(
             train_spec=with_settings(preset(page.train["kind"], document.whole), page.train)

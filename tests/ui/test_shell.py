@@ -1,0 +1,187 @@
+import shutil
+import sys
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QMessageBox
+
+from gnnviz.core.document import Document
+from gnnviz.core.graph import Graph
+from gnnviz.formats.document_file import load_document
+from gnnviz.state.notices import logger
+from gnnviz.ui.help import report_unexpected_errors
+
+Key, CTRL, LEFT = Qt.Key, Qt.KeyboardModifier.ControlModifier, Qt.MouseButton.LeftButton
+Button = QMessageBox.StandardButton
+WAIT = 60_000
+
+
+def when_asked(*answers):
+    """Answers the next modal dialogs: a message box's button, or a path for a file dialog."""
+
+    def answer():
+        dialog = QApplication.activeModalWidget()
+        if not isinstance(dialog, QMessageBox if isinstance(answers[0], Button) else QFileDialog):
+            QTimer.singleShot(10, answer)
+            return
+        if answers[1:]:
+            when_asked(*answers[1:])
+        if isinstance(dialog, QMessageBox):
+            dialog.button(answers[0]).click()
+        else:
+            dialog.focusWidget().setText(str(answers[0]))
+            dialog.accept()
+
+    QTimer.singleShot(0, answer)
+
+
+@pytest.fixture
+def edited(app, karate):
+    document = app.session.document
+    document.may_discard = app.saver.may_discard
+    document.edit("Keep ten", karate.subgraph(np.arange(10)))
+    return app
+
+
+def test_space_trains_karate_from_the_first_screen(qtbot, app):
+    app.welcome()
+    assert [card.remedy.text() for card in app.notices.cards] == ["Press Space to train"]
+    qtbot.keyClick(app.canvas, Key.Key_Space)
+    runs = app.session.runs
+    qtbot.waitUntil(lambda: bool(runs.current and runs.current.outcome == "finished"), timeout=WAIT)
+    assert app.session.navigation.mode == "train"
+    qtbot.keyClick(app.canvas, Key.Key_End)
+    assert app.window.transport.readout.text() == "Epoch 50 of 50"
+    qtbot.mouseClick(app.window.transport.back, LEFT)
+    qtbot.waitUntil(lambda: runs.playhead.position == 49)
+    qtbot.mouseClick(app.window.transport.reset, LEFT)
+    assert runs.frame.epoch == 0
+
+
+def test_undo_and_redo_follow_the_keyboard_and_the_title(qtbot, edited, karate):
+    assert edited.window.isWindowModified()
+    qtbot.keyClick(edited.canvas, Key.Key_Z, CTRL)
+    assert (edited.session.document.graph, edited.window.isWindowModified()) == (karate, False)
+    qtbot.keyClick(edited.canvas, Key.Key_Y, CTRL)
+    assert edited.window.top_bar.summary.text().startswith("10 nodes")
+
+
+def test_ctrl_s_saves_and_the_file_becomes_recent(qtbot, edited, tmp_path):
+    when_asked(tmp_path / "ten")
+    qtbot.keyClick(edited.canvas, Key.Key_S, CTRL)
+    qtbot.waitUntil(lambda: not edited.session.document.modified, timeout=WAIT)
+    assert load_document(tmp_path / "ten.gnnviz").graph.num_nodes == 10
+    assert edited.session.preferences.recent_files == [tmp_path / "ten.gnnviz"]
+
+
+def test_closing_with_unsaved_work_asks(edited, tmp_path):
+    when_asked(Button.Cancel)
+    assert not edited.window.close()
+    when_asked(Button.Save, tmp_path / "kept.gnnviz")
+    assert edited.window.close()
+    assert load_document(tmp_path / "kept.gnnviz").graph.num_nodes == 10
+
+
+def test_a_failed_save_keeps_the_window_open(edited, tmp_path):
+    edited.session.document.path = tmp_path / "gone" / "a.gnnviz"
+    when_asked(Button.Save)
+    assert not edited.window.close()
+    assert "Could not write" in edited.notices.cards[0].text.text()
+
+
+def test_a_new_canvas_asks_first(qtbot, edited):
+    for answer, nodes in [(Button.Cancel, 10), (Button.Discard, 0)]:
+        when_asked(answer)
+        edited.menus.action("Draw your own").trigger()
+        assert edited.session.document.graph.num_nodes == nodes
+
+
+def test_only_a_crash_leaves_an_autosave_to_recover(qtbot, edited, make_app):
+    edited.autosave.save_now()
+    qtbot.waitUntil(lambda: not edited.session.tasks.running, timeout=WAIT)
+    second = make_app()
+    assert second.autosave.offer_recovery() is None
+    # A copy with no live lock is what a crashed window leaves.
+    shutil.copy(edited.autosave.path, edited.autosave.path.with_stem("crashed"))
+    when_asked(Button.Discard)
+    edited.window.close()
+    qtbot.mouseClick(second.autosave.offer_recovery().defaultButton(), LEFT)
+    qtbot.waitUntil(lambda: second.session.document.graph.num_nodes == 10, timeout=WAIT)
+    assert second.session.document.modified
+    assert list(second.autosave.path.parent.glob("*.gnnviz")) == [second.autosave.path]
+
+
+def test_a_dropped_file_opens_and_a_bad_one_changes_nothing(qtbot, app, tmp_path):
+    for name, text in [("good.csv", "a,b\nb,c\nc,a\n"), ("bad.csv", "source,target\na,b\n,c\n")]:
+        (tmp_path / name).write_text(text)
+        dropped = QMimeData()
+        dropped.setUrls([QUrl.fromLocalFile(tmp_path / name)])
+        details = Qt.DropAction.CopyAction, dropped, LEFT, Qt.KeyboardModifier.NoModifier
+        QApplication.sendEvent(app.window, QDragEnterEvent(QPointF(5, 5), *details))
+        QApplication.sendEvent(app.window, QDropEvent(QPointF(5, 5), *details))
+        qtbot.waitUntil(lambda: not app.session.tasks.running, timeout=WAIT)
+        assert app.session.document.graph.names.tolist() == ["a", "b", "c"]
+    assert "line 3" in app.notices.cards[0].text.text()
+
+
+@pytest.mark.qt_no_exception_capture
+def test_an_unexpected_exception_is_logged_and_shown(qtbot, app, monkeypatch, caplog, tmp_path):
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+    log = report_unexpected_errors(app.session.notices, tmp_path)
+    QTimer.singleShot(0, lambda: 1 / 0)
+    qtbot.waitUntil(lambda: bool(app.notices.cards))
+    logger.removeHandler(log)
+    log.close()
+    caplog.clear()
+    assert "division by zero" in app.notices.cards[0].text.text()
+    assert "ZeroDivisionError" in (tmp_path / "gnnviz.log").read_text()
+    qtbot.mouseClick(app.canvas, LEFT, pos=app.canvas.node_point(8))
+    assert app.session.selection.focus == 8
+
+
+def test_presenting_hides_the_panels_and_enlarges_the_type(qtbot, app):
+    usual = app.canvas.font().pixelSize()
+    qtbot.keyClick(app.canvas, Key.Key_F11)
+    qtbot.waitUntil(lambda: app.canvas.font().pixelSize() > usual)
+    assert not app.window.settings.isVisible()
+    app.menus.action("Select nothing").trigger()
+    qtbot.waitUntil(lambda: app.canvas.font().pixelSize() == usual)
+    assert app.window.settings.isVisible()
+
+
+def test_the_theme_reaches_the_canvas_and_is_remembered(app, preferences):
+    app.menus.action("Dark").trigger()
+    assert app.canvas.scene.theme.name == type(preferences)(preferences.folder).theme.name == "dark"
+
+
+def test_every_button_has_a_name_and_no_two_commands_share_a_shortcut(app):
+    for mode in ("step", "train", "gallery", "explore"):
+        app.window.show_mode(app.mode(mode))
+    ours = [b for b in app.window.findChildren(QAbstractButton) if b.isVisibleTo(b.parentWidget())]
+    internal = ("qt_", "Scroll")
+    nameless = [
+        button
+        for button in ours
+        if not (button.text() or button.accessibleName() or button.toolTip())
+        and not button.objectName().startswith(internal)
+        and type(button) is not QAbstractButton
+        and button.parentWidget().metaObject().className() != "QLineEdit"
+    ]
+    assert [(button, button.parentWidget()) for button in nameless] == []
+    for mode in ("explore", "step", "train", "gallery"):
+        keys = [
+            key.toString()
+            for action, command in app.menus.commands.items()
+            if command.mode in (None, mode)
+            for key in action.shortcuts()
+        ]
+        assert len(keys) == len(set(keys))
+
+
+def test_a_name_that_looks_like_html_stays_text(make_app):
+    app = make_app(document=Document("<b>đồ thị</b> 图", Graph.numbered([0], [1])))
+    name = app.window.top_bar.name
+    assert (name.text(), name.textFormat()) == ("<b>đồ thị</b> 图", Qt.TextFormat.PlainText)
+    assert "&lt;b&gt;" in name.toolTip()
