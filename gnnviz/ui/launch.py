@@ -2,6 +2,9 @@
 
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 import platformdirs
 from PySide6.QtCore import QTimer
@@ -21,28 +24,34 @@ from gnnviz.ui.help import report_unexpected_errors
 _AFTER_FIRST_PAINT_MS = 150
 
 
-def launch(source: str | None, options: ReadOptions) -> None:
-    """Shows `source`, or else the karate club, and returns when the window has closed."""
+@contextmanager
+def running_app(folder: Path) -> Iterator[App]:
+    """The application and its workers, around a window that has yet to be shown."""
     with explain_a_missing_display():
         application = QApplication(["gnnviz"])
     application.setStyle("Fusion")
     application.setWindowIcon(QIcon(str(resource_path("icons", "gnnviz.svg"))))
     Collector(application)
     sys.setswitchinterval(0.001)  # A busy thread then holds up each of the window's slots less.
-    pool = Pool()
-    if source is not None:
-        pool.warm_up(Lane.FILES)
-        pool.warm_up(Lane.LAYOUT)
-    try:
-        app = App(pool, Preferences(platformdirs.user_state_path("gnnviz")))
-        report_unexpected_errors(app.session.notices, app.session.preferences.folder)
+    with closing(Pool()) as pool:
+        app = App(pool, Preferences(folder))
+        report_unexpected_errors(app.session.notices, folder)
+        try:
+            yield app
+        finally:
+            app.session.tasks.close()
+
+
+def launch(source: str | None, options: ReadOptions) -> None:
+    """Shows `source`, or else the karate club, and returns when the window has closed."""
+    with running_app(platformdirs.user_state_path("gnnviz")) as app:
         if source is None:
             app.welcome()
         else:
             app.importer.open(source, options)
+            app.session.tasks.pool.warm_up(Lane.LAYOUT)
         app.window.show()
         QTimer.singleShot(_AFTER_FIRST_PAINT_MS, app, app.finish_starting)
-        signal.signal(signal.SIGINT, lambda *_: application.exit())
-        application.exec()
-    finally:
-        pool.close()
+        # Unsaved work stays in its autosave, for the next start to offer.
+        signal.signal(signal.SIGINT, lambda *_: QApplication.exit())
+        QApplication.exec()
