@@ -1,6 +1,7 @@
 """Frames of the real canvas beside an antialiased `pyqtgraph.GraphItem`."""
 
 import os
+import random
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -36,6 +37,7 @@ def run(quick: bool) -> None:
     for size in ("3k", "20k") if quick else SIZES:
         graph = generated("communities", *SIZES[size])
         scene = graph_scene(graph, lay_out(graph), ViewSettings(), load_theme("light"))
+        scene = replace(scene, legends=())  # The peer draws none.
         peer = _Peer(scene)
         peers = {"GraphItem": lambda peer=peer, scene=scene: peer.move(_nudged(scene))}
         compare(
@@ -77,7 +79,7 @@ class _Peer:
 
 
 def _nudged(scene: GraphScene) -> Floats:
-    return scene.positions + np.random.default_rng().normal(0, 0.1, 2)
+    return scene.positions + random.gauss(0, 0.1)
 
 
 def _whole_frame(scene: GraphScene) -> Work:

@@ -51,6 +51,8 @@ def export(
 ) -> None:
     """Draw a picture or an animation.
 
+    The views of a run show a .gnnviz file's latest run, or else train --model on the spot.
+
     Args:
         source: A file, a dataset folder, a .gnnviz file or an example's name.
         out: A .png, .svg, .pdf, .gif or .mp4 file.

@@ -115,10 +115,11 @@ def test_the_wheel_zooms_about_the_pointer_and_fit_returns(canvas):
     assert canvas.node_point(33) == QPoint(350, 200)
 
 
-def test_new_positions_leave_the_camera_alone(canvas):
+def test_an_edit_and_the_notice_that_follows_it_leave_the_camera_alone(canvas):
     before, moved = canvas.node_point(0), canvas.scene.positions.copy()
-    moved[33] += 50
+    moved[1:] = (moved[1:] + moved[0]) / 2
     canvas.set_scene(replace(canvas.scene, positions=moved))
+    canvas.resize(700, 365)
     assert canvas.node_point(0) == before
 
 

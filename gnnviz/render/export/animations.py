@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 _LAST_FRAME_SECONDS = 1
 """A pause on the result, before a loop starts again."""
+_BT_601 = 6
+"""The colours that the conversion gives; untagged, a player would assume others for HD."""
 _PALETTE_FRAMES, _PALETTE_WIDTH = 5, 640
 
 
@@ -56,6 +58,7 @@ def write_mp4(figure: Figure, path: Path, options: ExportOptions, progress: Prog
     with path.open("wb") as file, av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("libx264", options.fps, {"crf": "18", "preset": "veryfast"})
         stream.width, stream.height, stream.pix_fmt = options.width, options.height, "yuv420p"
+        stream.codec_context.colorspace = _BT_601
         for image in _frames(figure, options, progress):
             pixels = np.array(image.constBits()).reshape(options.height, options.width, 4)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="bgra")))

@@ -19,6 +19,8 @@ _OFFSETS = 4
 """Stamps are made for this many positions across a pixel, and down it."""
 _RADII_PER_DOUBLING = 12
 _RIMMED_RADIUS, _RECEDING_OPACITY = 1.6, 0.25
+_RINGED_RADIUS = 2.0
+"""In a smaller disc, ring and fill would blend into the colour of some third class."""
 _SHUFFLED_BLOCKS = 4000
 
 
@@ -46,17 +48,17 @@ class _Stamper:
             add_discs(self.image, self.cells, alike, stamps, fills, rings, qcolour(rim).rgba())
 
 
-def paint_node_discs(painter: QPainter, shot: Shot) -> None:
+def paint_node_discs(painter: QPainter, shot: Shot, stride: int) -> None:
     scene, theme, sheet = shot.scene, shot.scene.theme, Sheet.under(painter, shot)
     stamper = _Stamper(
         sheet.zeros(np.uint32),
         sheet.cells(shot.points),
         (shot.radius if scene.sizes is None else shot.radii) * sheet.ratio,
         scene.fills,
-        scene.fills if scene.rings is None else scene.rings,
+        scene.fills if scene.rings is None or shot.radius < _RINGED_RADIUS else scene.rings,
     )
     rim = min(shot.radius / 5, 1.0) * sheet.ratio if shot.radius > _RIMMED_RADIUS else 0.0
-    order, opacity = _shuffled(len(scene.positions)), 1.0
+    order, opacity = _shuffled(len(scene.positions), stride), 1.0
     if scene.dimmed is not None:
         dimmed = scene.dimmed[order]
         stamper.add(order[dimmed], theme.canvas, opacity=DIMMED_OPACITY)
@@ -93,8 +95,8 @@ def _stamps(radius: float, rim_width: float, opacity: float) -> Array:
     return np.diff(within, prepend=0).astype(np.uint8)
 
 
-@lru_cache(maxsize=2)
-def _shuffled(count: int) -> Indices:
+@lru_cache(maxsize=4)
+def _shuffled(count: int, stride: int) -> Indices:
     """An order in which no class covers another merely by being listed last.
 
     It shuffles runs of nodes, which keeps reading them quick.
@@ -102,4 +104,4 @@ def _shuffled(count: int) -> Indices:
     run = count // _SHUFFLED_BLOCKS + 1
     firsts = np.random.default_rng(0).permutation(np.arange(0, count, run))
     order = (firsts[:, None] + np.arange(run)).ravel()
-    return np.asarray(order[order < count])
+    return np.asarray(order[order < count][::stride].copy())

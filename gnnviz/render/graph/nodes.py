@@ -17,11 +17,6 @@ RING_SHARE = 0.26
 
 def paint_nodes(painter: QPainter, shot: Shot) -> None:
     scene, nodes = shot.scene, shot.nodes
-    if not shot.nodes_are_detailed:
-        from gnnviz.render.graph.discs import paint_node_discs
-
-        paint_node_discs(painter, shot)
-        return
     selected = np.isin(nodes, scene.selected_nodes)
     prominent = True if scene.dimmed is None else ~scene.dimmed[nodes]
     order = np.lexsort((-shot.radii[nodes], 2 * selected + prominent))

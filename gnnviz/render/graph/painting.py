@@ -54,7 +54,9 @@ def paint_shot(painter: QPainter, shot: Shot, key: Key, *, draft: bool = False) 
     _paint_selected_edges(painter, shot)
     # Among many nodes, links would be lost underneath them.
     if not shot.nodes_are_detailed:
-        paint_nodes(painter, shot)
+        from gnnviz.render.graph.discs import paint_node_discs
+
+        paint_node_discs(painter, shot, shot.draft_stride if draft else 1)
     for links in scene.links:
         if links.travel is None:
             paint_links(painter, shot, links)

@@ -18,6 +18,7 @@ DETAILED_NODES, DETAILED_ROWS = 500, 1200
 SHORT_LABEL = 5
 """The most characters that may go inside a disc."""
 _NODE_REACH, _EDGE_REACH = 5.0, 5.0
+_DRAFT_NODES = 60_000
 _LARGEST_POINT = 10.5
 """Points in a plot pile up, unlike laid-out nodes, so they stay small."""
 _OVERSCAN = 60.0
@@ -79,6 +80,11 @@ class Shot:
     @property
     def nodes_are_detailed(self) -> bool:
         return len(self.nodes) <= DETAILED_NODES * self.detail
+
+    @property
+    def draft_stride(self) -> int:
+        """A draft shows one node in this many; so crowded a view hides the rest anyway."""
+        return len(self.nodes) // _DRAFT_NODES + 1
 
     def label(self, node: int) -> str:
         return "" if self.scene.labels is None else str(self.scene.labels[node])

@@ -131,4 +131,4 @@ def _render(order: _Order, draft: bool) -> _Print:
     image.fill(qcolour(shot.scene.theme.canvas))
     with QPainter(image) as painter:
         paint_shot(painter, shot, order.key, draft=draft)
-    return _Print(order, image, draft and shot.rows is None)
+    return _Print(order, image, draft and (shot.rows is None or shot.draft_stride > 1))

@@ -24,6 +24,7 @@ from gnnviz.ui.canvas.renderer import Renderer
 from gnnviz.ui.canvas.viewport import Viewport
 from gnnviz.ui.widgets.style import TEXT_PIXELS
 
+_SLIGHT_RESIZE = 120
 _CLOSE_SPACING = 45.0
 """Pixels between nodes at which their names can be read."""
 
@@ -41,6 +42,7 @@ class SceneView(QWidget):
         self._shot: Shot | None = None
         self._key: Key | None = None
         self._fitted = self._fit_is_due = True
+        self._fitted_positions = self.scene.positions
         self._hovered_rows = NO_INDICES
         self.setMinimumSize(160, 100)
         self._arrange()
@@ -59,8 +61,7 @@ class SceneView(QWidget):
         if self._fitted and scene.bounds != old.bounds:
             self._fit_is_due = True
         elif self._fitted and self.key.free != old_free:
-            content = self._viewport.camera.rect_of(scene_bounds(scene))
-            self._fit_is_due |= not self.key.free.contains(content.adjusted(-9, -9, 9, 9))
+            self._fit_is_due |= self._hides_nodes()
         self._invalidate()
 
     def fit(self) -> None:
@@ -105,7 +106,7 @@ class SceneView(QWidget):
         if self._shot is None:
             scene, nodes, rows = self.scene, self.selection.nodes, self.selection.rows
             if self._fit_is_due:
-                self._fit_is_due = False
+                self._fit_is_due, self._fitted_positions = False, scene.positions
                 area = self.buttons.leave_free(self.key.free, self.magnification)
                 self._viewport.look(Camera.fitting(scene, self._view, area))
             nodes, rows = nodes[nodes < len(scene.positions)], rows[rows < len(scene.src)]
@@ -172,11 +173,22 @@ class SceneView(QWidget):
         return QRectF(QPointF(), self.in_view(QPoint(self.width(), self.height())))
 
     def _arrange(self) -> None:
+        camera, view = self._viewport.camera, self._view
+        # A notice that appears while the user is drawing must not move the nodes.
+        is_slight = (
+            view.bottomRight() - camera.rect.bottomRight()
+        ).manhattanLength() < _SLIGHT_RESIZE
+        stays = is_slight and not (self._fitted and self.scene.positions is self._fitted_positions)
         self._viewport.setGeometry(self.rect())
-        self._viewport.look(self._viewport.camera.moved_to(self._view))
-        self._key, self._fit_is_due = None, self._fitted
+        self._viewport.look(replace(camera, rect=view) if stays else camera.moved_to(view))
+        self._key = None
+        self._fit_is_due |= self._fitted and (not stays or self._hides_nodes())
         self._place_buttons()
         self._invalidate()
+
+    def _hides_nodes(self) -> bool:
+        content = self._viewport.camera.rect_of(scene_bounds(self.scene))
+        return not self.key.free.contains(content.adjusted(-9, -9, 9, 9))
 
     def _place_buttons(self) -> None:
         """Clear of an x axis's numbers."""
