@@ -1,7 +1,7 @@
 """The trainable models, and the settings that each starts from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from gnnviz.core.errors import UserError
@@ -13,7 +13,8 @@ Settings = Mapping[str, Any]
 """Fields of `ModelSpec` and of `TrainSpec`, side by side."""
 
 LAYER_FIELDS = ("layers", "hidden", "dropout", "input_dropout", "activation", "residual")
-_CITATION: Settings = {"dropout": 0.5, "weight_decay": 5e-4, "epochs": 200, "learnable_width": 64}
+_FEW, _MANY = 32, 256
+_CITATION: Settings = {"dropout": 0.5, "weight_decay": 5e-4, "epochs": 200, "learnable_width": 32}
 _GRAPHS: Settings = {
     "layers": 3,
     "hidden": 64,
@@ -36,8 +37,6 @@ class ModelInfo:
     """The preset for a collection; `None` where the model cannot take one."""
     fields: tuple[str, ...] = LAYER_FIELDS
     """The fields of `ModelSpec` that its form shows."""
-    without_features: Settings = field(default_factory=dict)
-    """What changes in `for_nodes` when the features are learnable or one-hot."""
 
     def settings_for(self, graph: Graph) -> Settings | None:
         return self.for_nodes if graph.collection is None else self.for_graphs
@@ -60,7 +59,7 @@ MODELS: dict[str, ModelInfo] = {
     "sage": ModelInfo(
         "GraphSAGE",
         "Weighs a node and the aggregate of its neighbours apart.",
-        for_nodes={**_CITATION, "hidden": 64},
+        for_nodes={**_CITATION, "hidden": 32, "dropout": 0.7},
         fields=(*LAYER_FIELDS, "aggregator"),
         for_graphs=_GRAPHS,
     ),
@@ -74,7 +73,7 @@ MODELS: dict[str, ModelInfo] = {
     "gin": ModelInfo(
         "GIN",
         "Adds up a node and its neighbours, then applies a small MLP.",
-        for_nodes={**_CITATION, "hidden": 64},
+        for_nodes={**_CITATION, "hidden": 64, "dropout": 0.7},
         fields=(*LAYER_FIELDS, "batch_norm"),
         for_graphs={**_GRAPHS, "batch_norm": True},
     ),
@@ -136,9 +135,23 @@ def preset(kind: str, graph: Graph, features: tuple[str, ...] = ()) -> TrainSpec
         given = "a single graph" if graph.collection is None else "a collection of graphs"
         choices = listed(models_for(graph), most=len(MODELS))
         raise UserError(f"{info.title} cannot be trained on {given}. These can: {choices}.")
-    if graph.collection is None and {*(features or graph.features)} <= {"learnable", "one-hot"}:
-        settings = {**settings, **info.without_features}
+    if graph.collection is None and "dropout" in settings:
+        settings = _suited_to_features(settings, graph, features or graph.features)
     return with_settings(TrainSpec(), {**settings, "kind": kind, "features": features})
+
+
+def _suited_to_features(settings: Settings, graph: Graph, features: tuple[str, ...]) -> Settings:
+    """The recipes were made for bags of words, which can spare most of their many features."""
+    width = sum(graph.ndata[name].width for name in features if name in graph.ndata)
+    if width >= _MANY:
+        return settings
+    gentler = {**settings, "dropout": min(settings["dropout"], 0.5)}
+    if features and width < _FEW and {"one-hot", "learnable"}.isdisjoint(features):
+        gentler["input_dropout"] = False
+    if "one-hot" in features and graph.num_nodes >= _MANY:
+        # Each first-layer weight then serves one node, and its small gradient loses to the decay.
+        gentler["weight_decay"] = settings["weight_decay"] / 10
+    return gentler
 
 
 def with_settings(spec: TrainSpec, settings: Settings) -> TrainSpec:

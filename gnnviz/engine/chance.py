@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from torch import Tensor
 from gnnviz.engine.sparse import Rows, SparseMatrix
 
 _LEVELS = 2**16
+_VALUES_AT_ONCE = 2**16
 
 
 @contextmanager
@@ -26,14 +28,34 @@ def seeded(*seed: int) -> Iterator[None]:
 
 def dropout(h: Rows, share: float) -> Rows:
     """Zero a share of the values and scale up the rest. Zeros need no dropping."""
+    seed = int(torch.randint(2**62, ()))
     if isinstance(h, SparseMatrix):
-        return h.with_values(h.values * _keep_factors(h.values, share))
-    return h * _keep_factors(h, share)
+        return h.with_values(_dropped(h.values, share, seed))
+    return _Dropout.apply(h, share, seed)
 
 
-def _keep_factors(values: Tensor, share: float) -> Tensor:
-    # Four draws from each 64-bit word: several times faster than torch's own Bernoulli.
-    words = np.random.SFC64(int(torch.randint(2**62, ()))).random_raw(values.numel() // 4 + 1)
-    kept = words.view(np.uint16)[: values.numel()] >= int(share * _LEVELS)
-    factors = torch.from_numpy(kept.view(np.uint8)).to(values.dtype)
-    return factors.div_(1 - share).view(values.shape)
+class _Dropout(torch.autograd.Function):
+    """Stores no mask: the seed gives it again for the gradient."""
+
+    @staticmethod
+    def forward(context: Any, values: Tensor, share: float, seed: int) -> Tensor:
+        context.draw = share, seed
+        return _dropped(values, share, seed)
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
+        return _dropped(gradients[0], *context.draw), None, None
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _dropped(values: Tensor, share: float, seed: int) -> Tensor:
+    """Several times faster than torch's: four draws a random word, in pieces that fit the cache."""
+    flat, words = values.detach().numpy().reshape(-1), np.random.SFC64(seed)
+    result = np.empty(values.shape, flat.dtype)
+    for start in range(0, len(flat), _VALUES_AT_ONCE):
+        piece = slice(start, start + _VALUES_AT_ONCE)
+        target = result.reshape(-1)[piece]
+        draws = words.random_raw(len(target) // 4 + 1).view(np.uint16)[: len(target)]
+        np.multiply(flat[piece], draws >= int(share * _LEVELS), out=target)
+        target *= 1 / (1 - share)
+    return torch.from_numpy(result)

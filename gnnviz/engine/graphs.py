@@ -12,7 +12,7 @@ from gnnviz.core.edges import Edges
 from gnnviz.core.errors import UserError
 from gnnviz.core.graph import Graph
 from gnnviz.engine.runtime import DGLGraph, dgl
-from gnnviz.engine.sparse import Rows, SparseMatrix
+from gnnviz.engine.sparse import Rows, SparseMatrix, project
 
 WEIGHT = "weight"
 """The edata field that scales messages, where there is one."""
@@ -88,16 +88,16 @@ class Adjacency:
     def gather(self, coefficients: Callable[[DGLGraph], Tensor], h: Rows, weight: Tensor) -> Tensor:
         """A h W in the cheapest order, where A holds a coefficient for each edge."""
         matrix = self._matrix = self._matrix or self._matrix_of(coefficients(self.g))
+        width_in, width_out = weight.shape
         if not isinstance(h, Tensor):
             return matrix @ (h @ weight)
-        width_in, width_out = weight.shape
         if h is self.constant:
             if self._gathered_constant is None:
                 self._gathered_constant = matrix @ h
-            return self._gathered_constant @ weight
+            return project(self._gathered_constant, weight)
         if width_in > width_out and not self.g.is_block:
-            return matrix @ (h @ weight)
-        return (matrix @ h) @ weight
+            return matrix @ project(h, weight)
+        return project(matrix @ h, weight)
 
     def _matrix_of(self, coefficients: Tensor) -> SparseMatrix:
         src, dst = (end.numpy().astype(np.int32) for end in self.g.edges())

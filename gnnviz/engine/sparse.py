@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from scipy.sparse import csr_array
 from torch import Tensor
-from torch.nn.functional import embedding_bag
+from torch.nn.functional import embedding_bag, linear
 
 from gnnviz.core.arrays import Indices
 from gnnviz.core.limits import FEATURE_CELLS
@@ -95,6 +95,14 @@ class _Product(torch.autograd.Function):
 
 Rows = Tensor | SparseMatrix
 """A row for each node. Either kind can be multiplied by a weight matrix."""
+
+
+def project(rows: Rows, weight: Tensor) -> Tensor:
+    """`rows @ weight`."""
+    if isinstance(rows, SparseMatrix):
+        return rows @ weight
+    # With narrow weights stored as (out, in), MKL finds their gradient ten times sooner.
+    return linear(rows, weight.T.contiguous())
 
 
 def dense(rows: Rows) -> Tensor:

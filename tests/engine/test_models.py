@@ -169,6 +169,12 @@ def test_dropout_zeroes_its_share_keeps_the_mean_and_follows_the_seed():
     assert first.mean().item() == pytest.approx(1, abs=0.01)
 
 
+def test_dropouts_gradient_passes_where_the_values_did():
+    values = torch.ones(333, 300).T.requires_grad_()
+    kept = dropout(values, 0.5)
+    assert torch.equal(torch.autograd.grad(kept.sum(), values)[0], kept)
+
+
 def test_building_leaves_the_callers_random_state_alone(karate):
     before = torch.get_rng_state()
     build_network(karate, ModelSpec(), seed=5)

@@ -9,7 +9,7 @@ from gnnviz.core.specs import ModelSpec
 from gnnviz.engine.graphs import WEIGHT, Adjacency, receivers, weights_or_ones
 from gnnviz.engine.models.base import Layer
 from gnnviz.engine.runtime import DGLGraph
-from gnnviz.engine.sparse import Rows
+from gnnviz.engine.sparse import Rows, project
 
 
 class GraphConvLayer(Layer):
@@ -43,7 +43,7 @@ class GraphConvLayer(Layer):
             return g.dstdata["h"]
 
     def convolve_fast(self, adjacency: Adjacency, h: Rows) -> Tensor:
-        own = receivers(adjacency.g, h) @ self.weight
+        own = project(receivers(adjacency.g, h), self.weight)
         total = adjacency.gather(weights_or_ones, h, self.weight) + own
         return total / _divisors(adjacency.g) if self.normalise else total
 

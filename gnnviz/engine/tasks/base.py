@@ -3,6 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
 from gnnviz.analysis.splits import Targets
 from gnnviz.core.arrays import Array, Floats
 from gnnviz.core.errors import UserError
@@ -12,6 +15,12 @@ from gnnviz.engine.optimiser import Optimiser
 
 Tick = Callable[[float], None]
 """Takes the share of the epoch that is done. It may wait while paused, or raise to stop."""
+
+
+def mean_loss(logits: Tensor, items: Tensor, labels: Tensor) -> Tensor:
+    """The cross-entropy of the chosen items, whose classes are `labels`."""
+    # With the classes outermost, torch vectorises across the items, which are many.
+    return cross_entropy(logits.index_select(0, items).T[None], labels[None])
 
 
 class Task(ABC):

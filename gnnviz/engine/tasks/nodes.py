@@ -16,7 +16,7 @@ from gnnviz.engine.blocks import BlockMaker
 from gnnviz.engine.graphs import Adjacency
 from gnnviz.engine.models.base import Stack
 from gnnviz.engine.network import training_network
-from gnnviz.engine.tasks.base import NetworkTask, Tick
+from gnnviz.engine.tasks.base import NetworkTask, Tick, mean_loss
 
 
 class _NodeTask(NetworkTask):
@@ -60,7 +60,7 @@ class FullBatchTask(_NodeTask):
             self._head_start = []
         else:
             logits = self.trainee.layer_outputs()[-1]
-        loss = cross_entropy(logits.index_select(0, self._train), self.labels[self._train])
+        loss = mean_loss(logits, self._train, self.labels[self._train])
         self.optimiser.step(loss, learning_rate)
 
     def _forward(self, done: list[Tensor], depth: int) -> list[Tensor]:
@@ -79,6 +79,10 @@ class SampledTask(_NodeTask):
             raise UserError("Neighbour sampling needs a built-in model. Switch sampling off.")
         super().__init__(graph, spec)
         self._sampler = Sampler(self.view, spec)
+        if spec.model.batch_norm and len(self.view.train) < 2 * self._sampler.batches:
+            raise UserError(
+                "Batch normalisation needs several nodes a batch. Raise the batch size."
+            )
         self._blocks = BlockMaker(self.trainee)
 
     def train_epoch(self, epoch: int, learning_rate: float, tick: Tick) -> None:
