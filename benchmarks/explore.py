@@ -1,25 +1,16 @@
 """Explore's actions in the real window: how long each takes, and how long it holds the window."""
 
-import gc
-import os
-import tempfile
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
-
-os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 import numpy as np
-from PySide6.QtWidgets import QApplication
 
+from benchmarks.desk import open_desk
 from benchmarks.graphs import SIZES, generated
-from benchmarks.harness import measure, report
+from benchmarks.harness import measure
 from gnnviz.analysis.checkup import check_up
 from gnnviz.core.document import Document
 from gnnviz.core.edits import cells, edges, nodes
-from gnnviz.jobs.pool import Pool
-from gnnviz.state.preferences import Preferences
 from gnnviz.ui.app import App
 from gnnviz.ui.explore.mode import ExploreMode
 
@@ -31,19 +22,11 @@ def run(quick: bool) -> None:
     measure("Check-up", lambda: check_up(graph.with_data(directed=False)))
     positions = np.random.default_rng(0).standard_normal((graph.num_nodes, 2))
     positions[:, 0] += np.arange(graph.num_nodes) * 40 / graph.num_nodes
-    application, pool = QApplication([]), Pool()
-    gc.disable()  # As in the app, where only the window's thread collects.
-    with tempfile.TemporaryDirectory() as folder:
-        app = App(pool, Preferences(Path(folder)))
-        app.session.document.may_discard = app.window.may_close = lambda: True
-        app.window.show()
-        application.processEvents()
-        document = Document("Benchmark", graph, positions)
-        _time(app, "Open", partial(app.session.document.open, document))
-        for title, action in _actions(app):
-            _time(app, title, action)
-        app.window.close()
-    pool.close()
+    document = Document("Benchmark", graph.warmed(), positions)
+    with open_desk() as desk:
+        desk.time("Open", partial(desk.app.session.document.open, document))
+        for title, action in _actions(desk.app):
+            desk.time(title, action)
 
 
 def _actions(app: App) -> Iterator[Action]:
@@ -85,22 +68,3 @@ def _actions(app: App) -> Iterator[Action]:
     yield "Show the matrix", lambda: stage.show_page("matrix")
     yield "Normalise the matrix", stage.matrix.form.buttons["normalised"].click
     yield "Zoom the matrix", lambda: stage.matrix.zoom(2, stage.matrix.rect().center().toPointF())
-
-
-def _time(app: App, title: str, action: Callable[[], object]) -> None:
-    """Until every task that the action started has ended, and the window is repainted."""
-    started, gaps, step = time.perf_counter(), [], action
-    while len(gaps) < 3 or app.session.tasks.running:
-        clock, cpu = time.perf_counter(), time.thread_time()
-        step()
-        gaps.append((time.perf_counter() - clock, time.thread_time() - cpu))
-        step = QApplication.processEvents
-        time.sleep(0.001)
-    total, (gap, cpu) = time.perf_counter() - started, np.max(gaps, axis=0)
-    report(
-        title,
-        f"done in {total * 1e3:.0f} ms; longest gap {gap * 1e3:.0f} ms ({cpu * 1e3:.0f} ms of CPU)",
-    )
-    while not app.canvas.settled:
-        QApplication.processEvents()
-        time.sleep(0.005)
