@@ -48,7 +48,7 @@ class StepOptions:
 
 def traced(document: Document, options: StepOptions, progress: Progress) -> tuple[Graph, Trace]:
     """The trace, and the graph whose nodes it speaks of."""
-    member = _member(document.graph, options)
+    member = chosen_member(document.graph, options)
     if document.runs and not (options.model or options.functions or _changes(options)):
         run = document.runs[-1]
         epoch = run.last_epoch if options.epoch is None else options.epoch
@@ -74,7 +74,7 @@ def traced(document: Document, options: StepOptions, progress: Progress) -> tupl
         return subject.shown_graph, subject.trace(progress)
 
 
-def _member(graph: Graph, options: StepOptions) -> int | None:
+def chosen_member(graph: Graph, options: StepOptions) -> int | None:
     if graph.collection is None:
         if options.graph is not None or options.readout:
             raise UserError("--graph and --readout are for a collection, and this is one graph.")

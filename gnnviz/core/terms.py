@@ -10,8 +10,9 @@ from dataclasses import dataclass, replace
 class Term:
     """A node of an expression tree.
 
-    Leaves: `previous` (the value being worked on), `input` (the layer's), `weight` (a parameter),
-    `number`, `degree` (named `in` or `out`) and `symbol` (any other tensor).
+    Leaves: `previous` (the value being worked on), `input` (the layer's or, where named by
+    a number, what that round left), `weight` (a parameter), `number`,
+    `degree` (named `in` or `out`) and `symbol` (any other tensor).
     Branches: `add`, `subtract`, `multiply`, `divide`, `power`, `dot`, `project` (a row times a
     matrix), `concat`, `call` (a named function), and `sender` or `receiver`, which read their
     argument at that end of an edge.

@@ -38,9 +38,14 @@ class TraceReader:
         self.trace = trace
         self.misses = 0
         """Rises with each read that could not be served in full."""
+        self._taken_misses = self._supplied_misses = 0
         self._on_missing = on_missing
         self._fetched: dict[int, dict[int, Array]] = {}
         self._wanted: dict[int, set[int]] = {}
+
+    @property
+    def is_waiting(self) -> bool:
+        return self._supplied_misses != self.misses
 
     def rows(self, tensor: Tensor, rows: ArrayLike) -> Array:
         chosen = np.asarray(rows, dtype=np.int64)
@@ -70,7 +75,7 @@ class TraceReader:
             return _COMBINE[messages.op](*aligned).reshape(len(edge_ids), *messages.shape[1:])
 
     def take_wanted(self) -> Wanted:
-        wanted, self._wanted = self._wanted, {}
+        wanted, self._wanted, self._taken_misses = self._wanted, {}, self.misses
         return {index: np.array(sorted(rows)) for index, rows in wanted.items()}
 
     def serve(self, wanted: Wanted) -> Fetched:
@@ -79,6 +84,7 @@ class TraceReader:
         return {i: array.dense(wanted[i]) for i, array in arrays.items() if array is not None}
 
     def supply(self, wanted: Wanted, fetched: Fetched) -> None:
+        self._supplied_misses = self._taken_misses
         for index, values in fetched.items():
             held = self._fetched.setdefault(index, {})
             if len(held) * values[0].size > FETCHED_BUDGET:

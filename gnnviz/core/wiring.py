@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from gnnviz.core.arrays import Indices
-from gnnviz.core.edges import Edges, Incidence
+from gnnviz.core.edges import Edges
 
 UNKNOWN = -1
 """A row that stands for no node of the graph, as after pooling."""
@@ -14,10 +14,13 @@ UNKNOWN = -1
 
 @dataclass(frozen=True, eq=False)
 class Bucket:
-    """The receivers, rising, whose mailboxes DGL stacks into one tensor."""
+    """The receivers whose mailboxes DGL stacks into one tensor, in the order that it does."""
 
     degree: int
     rows: Indices
+
+    def place_of(self, row: int) -> int | None:
+        return next(iter(np.flatnonzero(self.rows == row).tolist()), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +34,8 @@ class Wiring:
     edges: Edges
     senders: Indices
     receivers: Indices
+    order: Indices | None = None
+    """The receivers as DGL sorted them by degree. Its sort is not stable, so ties are shuffled."""
 
     @property
     def degrees(self) -> Indices:
@@ -39,9 +44,11 @@ class Wiring:
     @cached_property
     def buckets(self) -> tuple[Bucket, ...]:
         """By rising degree. Degree 0 is among them, although no reducer is called for it."""
-        by_degree = Incidence.by(self.degrees, int(self.degrees.max(initial=0)) + 1)
-        present = np.flatnonzero(np.diff(by_degree.offsets))
-        return tuple(Bucket(int(degree), by_degree.of(degree)) for degree in present)
+        order = np.argsort(self.degrees, kind="stable") if self.order is None else self.order
+        counts = np.bincount(self.degrees)
+        present = np.flatnonzero(counts)
+        groups = np.split(order, np.cumsum(counts[present]))
+        return tuple(map(Bucket, present.tolist(), groups))
 
     @cached_property
     def batches(self) -> tuple[Bucket, ...]:

@@ -82,6 +82,8 @@ class TraceModel(Request[Traced]):
 
     def run(self, progress: Progress) -> Traced:
         earlier = _held.get(self.compare_with)
+        if earlier is None:
+            _held.clear()
         with _captured_output() as printed:
             trace = self.subject.trace(progress)
         # A trace that is no longer wanted must not take the place of the one on screen.

@@ -98,7 +98,7 @@ class Stepper(QObject):
     def jump(self, stride: Stride, *, forward: bool) -> None:
         if self.timeline is not None:
             self.playhead.glide_to(
-                self.timeline.jump(self.playhead.position, stride, forward=forward)
+                self.timeline.jump(self.playhead.target, stride, forward=forward)
             )
 
     def start_at_mailboxes(self, *, last: bool = False) -> None:
@@ -114,7 +114,7 @@ class Stepper(QObject):
             self.instant = Instant((mailboxes or stops)[-1])
         elif reader is (self.view and self.view.reader):
             return
-        self.timeline, stop = reader and Timeline(reader.trace), self.instant.stop
+        self.timeline, stop = Timeline(reader.trace) if reader else None, self.instant.stop
         self.playhead.blockSignals(True)
         self.playhead.set_length(len(self.timeline or ()))
         if self.timeline is not None:

@@ -36,6 +36,8 @@ class TraceSource(QObject):
         """The one that `traced` was made on."""
         self._obstacle = ""
         self._active = self._fetching = False
+        self._asked: tuple[object, Graph] = (None, self.graph)
+        """The model and the graph of the trace that is wanted now."""
         self._last: tuple[object, str] = (None, "")
         """The model and the key of the latest trace, to compare with after an edit."""
         self._derived: Derived[Traced] = Derived(tasks, "Tracing")
@@ -59,6 +61,11 @@ class TraceSource(QObject):
     def is_current(self) -> bool:
         """Whether the trace's node numbers are those of the graph on the canvas."""
         return self.reader is not None and self.graph == self._document.graph
+
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether it is a recording that lacks arrays, which no worker can then supply."""
+        return self.traced is not None and not self.traced.key and None in self.traced.trace.arrays
 
     @property
     def pending(self) -> bool:
@@ -119,6 +126,7 @@ class TraceSource(QObject):
         if not self._active:
             return
         self._obstacle, moment, document = self._find_obstacle(), self.moment, self._document
+        self._asked = self._model_key(), document.graph
         if self._obstacle:
             self._derived.clear()
         elif moment is not None and moment.run.recorded:
@@ -172,10 +180,10 @@ class TraceSource(QObject):
         if traced is not None and not traced.trace.layers:
             traced, self._obstacle = None, "The model called no layer that could be traced."
         if traced is not self.traced:
-            self.traced, self.graph = traced, self._document.graph
-            self.reader = traced and TraceReader(traced.trace, self._fetch_soon.start)
+            self.traced, self.graph = traced, self._asked[1]
+            self.reader = TraceReader(traced.trace, self._fetch_soon.start) if traced else None
         if traced is not None:
-            self._last = self._model_key(), traced.key
+            self._last = self._asked[0], traced.key
         self.changed.emit()
 
     def _fetch(self) -> None:

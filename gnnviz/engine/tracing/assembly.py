@@ -12,7 +12,7 @@ import numpy as np
 from torch import nn
 
 from gnnviz.core.terms import INPUT, PREVIOUS, Term, apply, symbol
-from gnnviz.core.trace import Layer, Messages, Operand, Place, Round, Trace
+from gnnviz.core.trace import Layer, Messages, Operand, Operation, Place, Round, Trace
 from gnnviz.core.trace_reader import TraceReader
 from gnnviz.engine.tracing.capture import Call, Capture, SeenRound
 from gnnviz.engine.tracing.naming import PRODUCTS, Namer
@@ -33,7 +33,7 @@ _SAMPLED_ROWS = 512
 
 
 def assemble(capture: Capture, output: Any, layers: Mapping[nn.Module, str] | None) -> Trace:
-    store = Store()
+    store = Store(capture.tape)
     final = capture.first_features((output,))
     calls = capture.layer_calls(layers)
     next_inputs = [*(call.input for call in calls[1:]), final]
@@ -77,7 +77,9 @@ class _LayerBuilder:
             note=note,
         )
 
-    def _between(self, start: Entry | None, end: Entry | None, namer: Namer, at: Place) -> Any:
+    def _between(
+        self, start: Entry | None, end: Entry | None, namer: Namer, at: Place
+    ) -> tuple[Operation, ...]:
         if start is None or end is None:
             return ()
         return operations_along(start, path(start, end) or [], namer, at, self.store)
@@ -87,16 +89,29 @@ class _LayerBuilder:
         starts = [(self.call.input, INPUT)]
         for seen, following in zip_longest(self.rounds, self.rounds[1:]):
             namer = Namer(self.known, seen.wiring)
-            fields = [self._messages(*named, namer, starts) for named in seen.recipes.items()]
+            fields = [
+                self._messages(name, made, namer, starts) for name, made in seen.recipes.items()
+            ]
             fields.sort(key=lambda field: -math.prod(field.shape[1:]))
             reduced, steps = self._update_steps(seen, following)
             after = operations_along(reduced, steps, namer, "receiver", self.store)
+            if following is None and not steps:
+                after = self._bypass(reduced, namer)
             parts = (seen.wiring, tuple(fields), seen.reducer, self.store.add(reduced.value), after)
             built.append(self._with_scale(Round(*parts, scale=1.0, **seen.details)))
-            starts.insert(0, ([reduced, *steps][-1], symbol(f"h{len(built)}")))
+            starts.insert(0, ([reduced, *steps][-1], Term("input", str(len(built)))))
         return tuple(built)
 
-    def _update_steps(self, seen: SeenRound, following: SeenRound | None) -> tuple[Entry, Any]:
+    def _bypass(self, reduced: Entry, namer: Namer) -> tuple[Operation, ...]:
+        """The output in one step, where it was not seen to follow from the reduced value."""
+        output = self.call.output
+        if output is None or output is reduced or output.rows != reduced.rows:
+            return ()
+        return (Operation(namer.name(output, "receiver"), self.store.add(output.value)),)
+
+    def _update_steps(
+        self, seen: SeenRound, following: SeenRound | None
+    ) -> tuple[Entry, list[Entry]]:
         """The reduced value, and the entries from it to the next round or the output."""
         sent_next = [recipe.sent for recipe in following.recipes.values()] if following else []
         steps = next(filter(None, (path(seen.reduced, sent) for sent in sent_next if sent)), None)
@@ -129,7 +144,8 @@ class _LayerBuilder:
         messages = Messages(name, recipe.shape(len(namer.wiring.edges)), term, recipe.op, operands)
         if sent is None:
             return messages
-        start, start_term, before = sent, namer.name(sent, "sender"), ()
+        start, start_term = sent, namer.name(sent, "sender")
+        before: tuple[Operation, ...] = ()
         for earlier, earlier_term in starts:
             steps = earlier and path(earlier, sent)
             if steps is not None and all(step.rows == sent.rows for step in [earlier, *steps]):

@@ -76,7 +76,12 @@ class Capture:
         return self.num_nodes + self.extra_nodes.index(name)
 
     def wiring(
-        self, src: torch.Tensor, dst: torch.Tensor, senders: Indices, receivers: Indices
+        self,
+        src: torch.Tensor,
+        dst: torch.Tensor,
+        senders: Indices,
+        receivers: Indices,
+        order: Indices | None = None,
     ) -> Wiring:
         """Rounds on the same edges share one."""
         parts = (src.cpu().numpy(), dst.cpu().numpy(), senders, receivers)
@@ -86,7 +91,7 @@ class Capture:
                 return known
         rows = max(len(senders), len(receivers))
         edges = Edges(parts[0].astype(np.int32), parts[1].astype(np.int32), rows)
-        self._wirings.append(Wiring(edges, senders, receivers))
+        self._wirings.append(Wiring(edges, senders, receivers, order))
         return self._wirings[-1]
 
     def add_round(

@@ -170,7 +170,9 @@ class _Exchange:
         ):
             is_part = graph.is_unibipartite or count != self.capture.num_nodes
             sides.append(self.capture.nodes(count, data.get(dgl.NID) if is_part else None))
-        return self.capture.wiring(*graph.edges(order="eid"), *sides)
+        (src, dst), (senders, receivers) = graph.edges(order="eid"), sides
+        order = dgl.backend.sort_1d(graph.in_degrees())[1].cpu().numpy()
+        return self.capture.wiring(src, dst, senders, receivers, order)
 
 
 def _plain_reducer(result: Entry, mail: list[Entry]) -> str | None:

@@ -43,9 +43,11 @@ class Namer:
     def name(self, value: Any, at: Place) -> Term:
         """The value written out where that is short, or else a letter for it."""
         try:
-            return self._written(value, at, _DEEPEST)
+            written = self._written(value, at, _DEEPEST)
         except _TooIntricateError:
-            return self._recognised(value, at) or _letter(value, at)
+            written = _letter(value, at)
+        has_letters = any(part.op == "symbol" for part in written.walk())
+        return (self._recognised(value, at) if has_letters else None) or written
 
     def step(self, entry: Entry, at: Place) -> Term:
         """The one operation that made `entry`, whatever its arguments are."""

@@ -12,13 +12,15 @@ from gnnviz.core.column import Column
 from gnnviz.core.terms import PREVIOUS, apply
 from gnnviz.core.trace import Operand, Operation, Place, Tensor
 from gnnviz.engine.tracing.naming import PRODUCTS, Namer
-from gnnviz.engine.tracing.tape import Entry
+from gnnviz.engine.tracing.recipes import ARITHMETIC
+from gnnviz.engine.tracing.tape import Entry, Tape
 
 
 class Store:
-    """Copies of the tensors that a trace shows, each kept once."""
+    """The tensors that a trace shows, each kept once, and safe from later training."""
 
-    def __init__(self) -> None:
+    def __init__(self, tape: Tape) -> None:
+        self._tape = tape
         self.arrays: list[Column] = []
         # Holding each tensor stops its address from being reused.
         self._seen: dict[Any, tuple[Tensor, torch.Tensor]] = {}
@@ -28,13 +30,14 @@ class Store:
         key = (value.data_ptr(), value.shape, value.stride(), value.dtype) if dense else id(value)
         if key not in self._seen:
             self._seen[key] = Tensor(len(self.arrays), tuple(value.shape)), value
-            self.arrays.append(Column(_dense_array(value) if dense else _sparse_array(value)))
+            own = value.clone() if self._tape.is_borrowed(value) else value
+            self.arrays.append(Column(_dense_array(own) if dense else _sparse_array(own)))
         return self._seen[key][0]
 
 
 def _dense_array(value: torch.Tensor) -> Any:
     dtype = torch.float64 if value.dtype == torch.float64 else torch.float32
-    return value.detach().to("cpu", dtype, copy=True).numpy()
+    return value.detach().to("cpu", dtype).numpy()
 
 
 def _sparse_array(value: torch.Tensor) -> Any:
@@ -76,6 +79,10 @@ def _operations(
         own_row = value.ndim == entry.value.ndim and others[0].rows == entry.rows
         tensor = store.add(value if own_row else value.reshape(1, -1))
         operand = Operand(tensor, "row" if own_row else "all", name)
+        yield Operation(term, store.add(entry.value), operand)
+    elif not others and entry.op.removeprefix("r") in ARITHMETIC and len(set(term.args)) == 2:
+        constant = torch.tensor([[entry.args[1]]], dtype=torch.float64)
+        operand = Operand(store.add(constant), "all", term.args[term.args[0] == PREVIOUS])
         yield Operation(term, store.add(entry.value), operand)
     else:
         yield Operation(term, store.add(entry.value))

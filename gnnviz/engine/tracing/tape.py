@@ -60,10 +60,18 @@ class Tape(TorchFunctionMode):
         super().__init__()
         self._entry_of = WeakIdKeyDictionary()
         self._entries: WeakSet[Entry] = WeakSet()
+        self._borrowed: set[int] = set()
 
     def entry(self, tensor: torch.Tensor) -> Entry:
         known: Entry | None = self._entry_of.get(tensor)
-        return known or self.restart(tensor)
+        if known is None:
+            known = self.restart(tensor)
+            self._borrowed.add(_memory_of(known.value))
+        return known
+
+    def is_borrowed(self, value: torch.Tensor) -> bool:
+        """Whether its memory was there before the pass, so that its owner may change it later."""
+        return _memory_of(value) in self._borrowed
 
     def restart(self, tensor: torch.Tensor) -> Entry:
         """Forget how a tensor was made, which frees what it was made from."""

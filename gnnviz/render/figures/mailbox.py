@@ -26,9 +26,10 @@ from gnnviz.scene.step.timeline import Instant, Phase, Stop
 from gnnviz.scene.step.view import RoundView, round_title
 
 _MOST_SHELVES, _LONGEST_REDUCE = 24, 4
-_HEAD, _FOOT, _GRAPH_SHARE = 68, 26, 0.4
-_ZOOMS = (1.5, 1.25, 1.1, 1.0, 0.9, 0.8, 0.72)
-_LIMITS = ((MOST_CARDS, MOST_STRIPS), (6, MOST_STRIPS), (3, 12), (2, 8))
+_HEAD, _FOOT, _GRAPH_SHARE = 68, 26, 0.36
+_ZOOMS = (1.5, 1.25, 1.1, 1.0, 0.9, 0.8, 0.72, 0.64, 0.56, 0.5, 0.45)
+_LEAST_LEGIBLE_ZOOM = 0.7
+_LIMITS = ((MOST_CARDS, MOST_STRIPS), (MOST_CARDS, 10), (6, 10), (3, 10), (2, 6), (1, 6))
 """Cards a shelf and strips a card, from the fullest picture to the sparest."""
 
 
@@ -110,22 +111,14 @@ class _Picture:
         left = QRectF(rect.left(), rect.top() + _HEAD, split - rect.left(), rect.height() - _HEAD)
         paint_graph(painter, left, self.overlay.at(instant))
         right = QRectF(split, left.top(), rect.right() - split, left.height() - _FOOT)
-        hidden = self._paint_shelves(painter, right, instant)
+        left_out = _left_out(self._paint_shelves(painter, right, instant))
         foot = QRectF(split + MARGIN, right.bottom(), right.width() - 2 * MARGIN, _FOOT)
-        if hidden:
-            draw_text(
-                painter,
-                foot,
-                f"and {counted(hidden, 'more shelf', 'more shelves')}",
-                theme.muted,
-                SMALL_TEXT,
-            )
+        draw_text(painter, foot.adjusted(0, 0, -160, 0), left_out, theme.muted, SMALL_TEXT)
         foot.setLeft(foot.right() - 160)
         paint_scale(painter, foot, theme, view.round.scale)
 
-    def _paint_shelves(self, painter: QPainter, rect: QRectF, instant: Instant) -> int:
-        """Returns how many did not fit."""
-        shelves, zoom = _fitted(self.view, rect.width(), rect.height())
+    def _paint_shelves(self, painter: QPainter, rect: QRectF, instant: Instant) -> Shelves:
+        shelves, zoom = _fitted(self.view, rect, painter.transform().m11())
         painter.save()
         painter.setClipRect(rect, Qt.ClipOperation.IntersectClip)
         painter.translate(rect.topLeft())
@@ -135,17 +128,27 @@ class _Picture:
             painter, 0, shelves.height
         )
         painter.restore()
-        return len(self.view.wiring.buckets) - len(shelves.shelves)
+        return shelves
 
 
-def _fitted(view: RoundView, width: float, height: float) -> tuple[Shelves, float]:
+def _left_out(shelves: Shelves) -> str:
+    shown, nodes = (
+        sum(len(shelf.rows) for shelf in shelves.shelves),
+        len(shelves.view.wiring.receivers),
+    )
+    return f"{shown:,} of {counted(nodes, 'node')} shown" if shown < nodes else ""
+
+
+def _fitted(view: RoundView, rect: QRectF, pixel_ratio: float) -> tuple[Shelves, float]:
     """The fullest and largest arrangement that fits, or else as many spare shelves as do."""
+    width, height = rect.width(), rect.height()
+    zooms = [z for z in _ZOOMS if z * max(pixel_ratio, 1) >= _LEAST_LEGIBLE_ZOOM]
 
     def arranged(zoom: float, cards: int, strips: int, count: int = _MOST_SHELVES) -> Shelves:
         return Shelves(view, width / zoom, most_cards=cards, most_strips=strips, most_shelves=count)
 
     for limits in _LIMITS:
-        for zoom in _ZOOMS:
+        for zoom in zooms:
             if (shelves := arranged(zoom, *limits)).height * zoom <= height:
                 return shelves, zoom
     fitting = next(

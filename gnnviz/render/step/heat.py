@@ -2,12 +2,13 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QImage, QLinearGradient, QPaintEngine, QPainter
+from PySide6.QtGui import QLinearGradient, QPainter
 
 from gnnviz.core.arrays import Array
+from gnnviz.render.pixels import paint_pixels
 from gnnviz.render.style import CENTRE, RIGHT, draw_text, ink_on, pen, qcolour, text_width
 from gnnviz.scene.step.notation import number_text
-from gnnviz.scene.theme import Colours, Theme
+from gnnviz.scene.theme import Theme
 
 TINY_TEXT = 10
 _LEAST_NUMBER_CELL = 24, 12
@@ -27,18 +28,35 @@ def paint_cells(
     grid = np.atleast_2d(values)
     if not grid.size or rect.width() < 1:
         return
-    grid = _binned(_binned(grid, int(rect.width() / 1.5) + 1).T, int(rect.height()) + 1).T
-    colours = theme.signed_colours(grid, scale)
-    _fill(painter, rect, colours)
+    grid = _binned(_binned(grid, int(rect.width() / 1.5) + 1).T, max(int(rect.height()), 1)).T
+    own_scale = _own_scale(grid, scale, rect)
+    colours = theme.signed_colours(grid, own_scale or scale)
+    paint_pixels(painter, rect, colours)
     width, height = rect.width() / grid.shape[1], rect.height() / grid.shape[0]
     if min(width, height) >= _LEAST_RULED_CELL:
         _rule(painter, rect, grid.shape, theme)
+    if own_scale:
+        _tag(painter, rect, f"±{number_text(own_scale, 2)}", theme)
     if numbers and width >= _LEAST_NUMBER_CELL[0] and height >= _LEAST_NUMBER_CELL[1]:
         size = TINY_TEXT + (height >= 15 and width >= 40)
         for (row, column), value in np.ndenumerate(grid):
             cell = QRectF(rect.left() + column * width, rect.top() + row * height, width, height)
             text = _fitting_text(float(value), width - 2, size)
             draw_text(painter, cell, text, ink_on(colours[row, column]), size, align=CENTRE)
+
+
+def _own_scale(grid: Array, scale: float, rect: QRectF) -> float | None:
+    """A hub's sum would be one solid colour on its messages' scale, so it gets its own."""
+    sizes = np.abs(grid[np.isfinite(grid)])
+    saturated = np.count_nonzero(sizes > 1.5 * scale) > 0.6 * grid.size
+    return float(sizes.max()) if saturated and not holds_numbers(rect.width(), grid.size) else None
+
+
+def _tag(painter: QPainter, rect: QRectF, text: str, theme: Theme) -> None:
+    tag = QRectF(rect)
+    tag.setLeft(rect.right() - text_width(text, TINY_TEXT) - 4)
+    painter.fillRect(tag, qcolour(theme.raised, 0.85))
+    draw_text(painter, tag, text, theme.text, TINY_TEXT, align=CENTRE)
 
 
 def holds_numbers(width: float, cells: int) -> bool:
@@ -90,20 +108,6 @@ def _binned(grid: Array, most: int) -> Array:
     return np.where(highs >= -lows, highs, lows)
 
 
-def _fill(painter: QPainter, rect: QRectF, colours: Colours) -> None:
-    rows, columns = colours.shape[:2]
-    if painter.paintEngine().type() == QPaintEngine.Type.Raster:
-        pixels = colours.tobytes()
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
-        painter.drawImage(rect, QImage(pixels, columns, rows, QImage.Format.Format_RGBA8888))
-        return
-    # Viewers of SVG and PDF would blur an enlarged image.
-    width, height = rect.width() / columns, rect.height() / rows
-    for row, column in np.ndindex(rows, columns):
-        cell = QRectF(rect.left() + column * width, rect.top() + row * height, width, height)
-        painter.fillRect(cell, qcolour(colours[row, column]))
-
-
 def _rule(painter: QPainter, rect: QRectF, shape: tuple[int, ...], theme: Theme) -> None:
     painter.setPen(pen(qcolour(theme.raised, 0.7)))
     for x in np.linspace(rect.left(), rect.right(), shape[1] + 1)[1:-1]:
@@ -115,6 +119,7 @@ def _rule(painter: QPainter, rect: QRectF, shape: tuple[int, ...], theme: Theme)
 def _fitting_text(value: float, width: float, size: int) -> str:
     """Fewer digits, then no leading zero, and at last nothing: never a number cut short."""
     choices = [number_text(value), number_text(value, 2)]
-    if 0.005 <= abs(value) < 0.995:
-        choices += [number_text(round(value, 2)), number_text(round(value, 2)).replace("0.", ".")]
+    if abs(value) < 1:
+        rounded = [number_text(round(value, places)) for places in (3, 2)]
+        choices += ["≈0" if text == "0" else text.replace("0.", ".") for text in rounded]
     return next((text for text in choices if text_width(text, size) <= width), "")

@@ -77,25 +77,15 @@ class ShelfPainter:
         )
         rect.setLeft(rect.left() + text_width(degree, SMALL_TEXT, True) + 3)
         link = self._link(shelf)
-        draw_text(
-            painter,
-            rect,
-            link,
-            theme.accent if self.interactive else theme.muted,
-            SMALL_TEXT,
-            align=RIGHT,
-        )
-        rect.setRight(rect.right() - text_width(link, SMALL_TEXT) - 6 * bool(link))
+        if self.interactive:
+            draw_text(painter, rect, link, theme.accent, SMALL_TEXT, align=RIGHT)
+            rect.setRight(rect.right() - text_width(link, SMALL_TEXT) - 6 * bool(link))
         draw_text(painter, rect, f"·{rest}", theme.muted, SMALL_TEXT)
 
     def _link(self, shelf: Shelf) -> str:
         if shelf.bucket.degree in self.shelves.opened:
             return "Show fewer"
-        if len(shelf.rows) == len(shelf.bucket.rows):
-            return ""
-        if not self.interactive:
-            return f"first {len(shelf.rows)}"
-        return f"{len(shelf.rows)} shown · Show all"
+        return f"{len(shelf.rows)} shown · Show all" if shelf.is_partial else ""
 
     def _card(self, painter: QPainter, card: Card) -> None:
         shelves, theme, view = self.shelves, self.theme, self.shelves.view

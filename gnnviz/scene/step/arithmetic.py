@@ -12,7 +12,7 @@ from gnnviz.core.trace import Operation, Tensor
 from gnnviz.core.wiring import UNKNOWN
 from gnnviz.core.wording import counted
 from gnnviz.scene.step.notation import Text, number_text, shape_text, verbatim
-from gnnviz.scene.step.timeline import Phase
+from gnnviz.scene.step.timeline import Phase, Stop
 from gnnviz.scene.step.view import LayerView, RoundView
 
 _SIGNS = {"add": "+", "subtract": "−", "multiply": "×", "divide": "÷", "project": "×"}
@@ -164,7 +164,7 @@ def operation_lines(
             label = term.name
         else:
             label = text.write(term.after(verbatim("·")), at)
-        if operand is None or term.op == "project":
+        if operand is None or term.op == "project" or operand.term.op == "number":
             yield Line(label, phase, values=result)
             continue
         own = _vector(view, operand.tensor, row if operand.at == "row" else 0)
@@ -175,9 +175,22 @@ def operation_lines(
             yield Line("=", phase, values=result)
 
 
+def outline(view: RoundView) -> list[Line]:
+    """The round's shapes, phase by phase."""
+    round_, lines = view.round, []
+    for phase, name in zip(Phase, view.words.phases, strict=True):
+        text = view.caption(Stop(0, 0, phase))
+        if phase == Phase.REDUCE:
+            text = f"{round_.reducer} → {shape_text(round_.reduced.shape)}"
+        lines += [Line(name, phase, "heading"), Line(text, phase, "note")]
+    return lines
+
+
 def node_title(view: RoundView, row: int) -> str:
     count = len(view.wiring.mailbox(row))
-    return f"Node {view.receiver_name(row)} · {counted(count, 'message')}"
+    is_added = view.wiring.receivers[row] >= len(view.names)
+    name = view.receiver_name(row).capitalize() if is_added else f"Node {view.receiver_name(row)}"
+    return f"{name} · {counted(count, 'message')}"
 
 
 def _following(view: LayerView, row: int) -> list[Line]:

@@ -62,6 +62,7 @@ def pyg_code(view: RoundView) -> list[CodeLine]:
     written = f"def message(self, {', '.join(arguments)}):\n    return {python.write(term, 'ij')}"
     aggregation = f'"{round_.reducer}"' if round_.reducer in PLAIN_REDUCERS else round_.reducer
     keywords = "".join(f", {name}={name}" for name in passed)
+    keywords = ", x=h, **others" if message_source else keywords
     return [
         *_block(f"def __init__(self):\n    super().__init__(aggr={aggregation})", Phase.REDUCE),
         *_block(message_source or written, Phase.MESSAGE),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from gnnviz.core.terms import INPUT, PREVIOUS, Term, call, symbol
+from gnnviz.core.terms import INPUT, PREVIOUS, Term, call
 from gnnviz.core.trace import Operation
 from gnnviz.scene.step.notation import Tex, Text, verbatim
 from gnnviz.scene.step.timeline import Phase
@@ -71,7 +71,7 @@ def _pieces(view: RoundView, notation: Tex | Text) -> tuple[str, str, str, str]:
     if number == len(view.layer.rounds):
         result = notation.write(INPUT) + "'"
     else:
-        result = notation.write(symbol(f"{view.words.letter}{number}"))
+        result = notation.write(Term("input", str(number)))
     whole = notation.write(composed(verbatim(_HOLE), view.round.after))
     opening, closing = whole.split(_HOLE)
     message = notation.write(message_term(view), "ij", binding=1)

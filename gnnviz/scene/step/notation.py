@@ -8,7 +8,7 @@ from gnnviz.core.terms import Term, apply, call, number
 
 _SUM, _PRODUCT, _ATOM = range(3)
 _WEIGHT_NOISE = {"weight", "bias", "fc", "lin", "linear", "conv", "apply", "func", "nn", "mlp"}
-_GREEK = {"alpha": "α", "eps": "ε"}
+_GREEK = {"alpha": "α"}
 _CARRIERS = ("previous", "input", "verbatim")
 
 
@@ -69,9 +69,10 @@ class _Mathematics(Notation):
             return self._weight(term.name)
         if term.op == "degree":
             return self.scripted("d", at, "out" if term.name == "out" else "")
-        name = self.letter if term.op in ("input", "previous") else term.name
-        letters, digits = name.rstrip("0123456789"), name.lstrip("abcdefghijklmnopqrstuvwxyz")
-        return self.scripted(_GREEK.get(letters, letters), at, f"({digits})" if digits else "")
+        letters = term.name.rstrip("0123456789")
+        digits = term.name.removeprefix(letters)
+        letter = _GREEK.get(letters, letters) if term.op == "symbol" else self.letter
+        return self.scripted(letter, at, f"({digits})" if digits else "")
 
     def branch(self, term: Term, at: str) -> tuple[str, int]:
         first, last = term.args[0], term.args[-1]
@@ -185,7 +186,7 @@ class Python(Notation):
     def leaf(self, term: Term, at: str) -> str:
         if term.op == "weight":
             return Text().leaf(term, at).replace(",", "_").replace("ε", "eps")
-        names = {"input": "x", "previous": "h", "degree": f"{term.name}_degree"}
+        names = {"input": f"x{term.name}", "previous": "h", "degree": f"{term.name}_degree"}
         return self._ends.get(at, "{}").format(names.get(term.op, term.name))
 
     def branch(self, term: Term, at: str) -> tuple[str, int]:

@@ -14,7 +14,7 @@ from gnnviz.scene.step.view import RoundView
 from gnnviz.scene.theme import rgba
 from gnnviz.scene.virtual_node import with_virtual_node
 
-_MOST_TRAVELLING = 2000
+_MOST_TRAVELLING = 600
 """Beyond this, an even sample of the messages is drawn."""
 _MOST_NOTES, _WIDEST_NOTE = 60, 3
 
@@ -31,6 +31,7 @@ class RoundOverlay:
     def __init__(self, scene: GraphScene, view: RoundView, focus: int | None) -> None:
         self._view, self._focus = view, focus
         wiring = view.wiring
+        edges: Indices
         if focus is None:
             edges = np.arange(0, len(wiring.edges), len(wiring.edges) // _MOST_TRAVELLING + 1)
         else:

@@ -165,12 +165,9 @@ class _LinearPart:
         scales = np.ones(len(rows))
         for operation in operations:
             operand, term = operation.operand, operation.term
-            if term.op == "project":
+            if operand is None or term.op == "project":
                 continue
-            if operand is None:
-                factor = np.array(float(next(t for t in term.args if t != PREVIOUS).name))
-            else:
-                factor = self.view.flat(operand.tensor, rows * (operand.at == "row"))[:, 0]
+            factor = self.view.flat(operand.tensor, rows * (operand.at == "row"))[:, 0]
             scales = scales * factor if term.op == "multiply" else scales / factor
         return scales
 
@@ -179,7 +176,7 @@ def _is_linear(operation: Operation) -> bool:
     term, operand = operation.term, operation.operand
     if term.op == "project":
         return operand is not None
-    scalar = operand.tensor.width == 1 if operand else any(t.op == "number" for t in term.args)
+    scalar = operand is not None and operand.tensor.width == 1
     return scalar and (term.op == "multiply" or (term.op == "divide" and term.args[0] == PREVIOUS))
 
 

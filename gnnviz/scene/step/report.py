@@ -58,8 +58,10 @@ def report_data(reader: TraceReader, graph: Graph, node: int | None = None) -> d
 
 def _views(reader: TraceReader, graph: Graph, head: int | None = None) -> Iterator[LayerView]:
     for layer in reader.trace.layers:
-        rounds = [RoundView(reader, graph.names, layer, each, head=head) for each in layer.rounds]
-        yield from rounds or [LayerView(reader, graph.names, layer)]
+        for round_ in layer.rounds:
+            yield RoundView(reader, graph.names, layer, round_, head=head)
+        if not layer.rounds:
+            yield LayerView(reader, graph.names, layer)
 
 
 def _round_data(view: RoundView, node: int | None) -> dict[str, Any]:

@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from gnnviz.core.arrays import Indices
 from gnnviz.core.wiring import Bucket
 from gnnviz.scene.step.view import RoundView
@@ -15,7 +13,7 @@ REMARK_HEIGHT, HEADER_HEIGHT, TITLE_HEIGHT, RULE_HEIGHT = 22, 28, 20, 6
 NUMBER_CELL_WIDTH = 32
 """The narrowest cell that holds a number."""
 MOST_STRIPS, MOST_CARDS = 20, 12
-_TITLE_LETTER_WIDTH, _LINK_LETTERS = 5.4, 20
+_TITLE_LETTER_WIDTH = 5.4
 _WIDEST_LABEL, _LETTER_WIDTH, _NARROWEST_STRIP = 60, 6, 76
 
 
@@ -34,6 +32,10 @@ class Shelf:
     width: float
     card_height: float
     bottom: float
+
+    @property
+    def is_partial(self) -> bool:
+        return len(self.rows) < len(self.bucket.rows)
 
     @property
     def hidden_strips(self) -> int:
@@ -91,8 +93,8 @@ class Shelves:
     def card_of(self, row: int) -> Card | None:
         degree = self.view.wiring.degrees[row]
         shelf = next(shelf for shelf in self.shelves if shelf.bucket.degree == degree)
-        place = int(np.searchsorted(shelf.rows, row))
-        return self._card(shelf, place) if row in shelf.rows[place : place + 1] else None
+        place = (shelf.bucket.place_of(row) or 0) - shelf.first
+        return self._card(shelf, place) if 0 <= place < len(shelf.rows) else None
 
     def card_at(self, x: float, y: float) -> Card | None:
         for shelf in self.between(y, y + 1):
@@ -114,13 +116,13 @@ class Shelves:
         wiring, rows = self.view.wiring, bucket.rows[first : first + size]
         strips = bucket.degree if bucket.degree <= most_strips else most_strips // 2
         height = self._card_height(strips + (strips < bucket.degree))
-        title = len(self.view.shelf_title(bucket)) + _LINK_LETTERS * (len(rows) < len(bucket.rows))
         cards = min(len(rows), self.columns) * (self.card_width + GAP) - GAP
-        width = min(max(cards, title * _TITLE_LETTER_WIDTH), self.width - 2 * MARGIN)
+        title = len(self.view.shelf_title(bucket)) * _TITLE_LETTER_WIDTH
+        width = min(max(cards, title), self.width - 2 * MARGIN)
         left, top = float(MARGIN), self.height
         if self.shelves:
             last = self.shelves[-1]
-            if (beside := last.left + last.width + GAP) + width <= self.width - MARGIN + 0.01:
+            if (beside := last.left + last.width + 2 * GAP) + width <= self.width - MARGIN + 0.01:
                 left, top = beside, last.top
         bottom = top + HEADER_HEIGHT + math.ceil(len(rows) / self.columns) * (height + GAP)
         batch = len(self.shelves) - (len(wiring.buckets) - len(wiring.batches))
@@ -158,7 +160,5 @@ class Shelves:
 
 
 def _page_start(bucket: Bucket, focus: int | None, page: int) -> int:
-    if focus is None:
-        return 0
-    place = int(np.searchsorted(bucket.rows, focus))
-    return place - place % page if focus in bucket.rows[place : place + 1] else 0
+    place = 0 if focus is None else bucket.place_of(focus) or 0
+    return place - place % page

@@ -1,6 +1,7 @@
 """The selected node's arithmetic, line by line."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
@@ -9,7 +10,7 @@ from PySide6.QtGui import QPainter
 from gnnviz.core.arrays import Array
 from gnnviz.render.step.arithmetic import LINE_HEIGHT, paint_line, strip_of
 from gnnviz.render.step.heat import column_at
-from gnnviz.scene.step.arithmetic import Account, Line, layer_lines
+from gnnviz.scene.step.arithmetic import Account, Line, layer_lines, outline
 from gnnviz.scene.step.notation import number_text
 from gnnviz.scene.step.timeline import Phase
 from gnnviz.state.picture import Picture
@@ -59,7 +60,9 @@ class ArithmeticView(ScrollingPicture):
         if stepper.round_view and stepper.focus is not None:
             self._account = Account(stepper.round_view, stepper.focus)
             self._write_out(self._account)
-        elif stepper.view and not stepper.round_view and stepper.node is not None:
+        elif stepper.round_view:
+            self._opening = outline(stepper.round_view)
+        elif stepper.view and stepper.node is not None:
             self._opening = layer_lines(stepper.view, stepper.node)
         return (self._count + 0.5) * LINE_HEIGHT
 
@@ -69,7 +72,7 @@ class ArithmeticView(ScrollingPicture):
             paint_line(
                 painter,
                 self._rect(number),
-                line,
+                self._awaited(line),
                 theme,
                 scale=self._scale(),
                 column=0 if line.values is None else self._column(line.values),
@@ -128,6 +131,13 @@ class ArithmeticView(ScrollingPicture):
         elif self._unfolded:
             self._opening.append(Line("Show fewer", Phase.MAILBOX, "link"))
         self._closing = closing
+
+    def _awaited(self, line: Line) -> Line:
+        """Rows that are not here yet read as NaN, which is not what they hold."""
+        view = self._stepper.view
+        if view is None or line.values is None or not view.reader.is_waiting:
+            return line
+        return replace(line, values=None) if np.isnan(line.values).all() else line
 
     def _column(self, values: Array) -> int:
         """The user's choice or, until then, the column in which the result is strongest."""

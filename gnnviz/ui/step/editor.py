@@ -1,6 +1,8 @@
 """Where users write their own message, reduce and update functions."""
 
-from PySide6.QtCore import QTimer, Signal
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QMenu, QPlainTextEdit, QWidget
 
@@ -48,12 +50,18 @@ class FunctionEditor(QWidget):
         self._pause.timeout.connect(self.commit)
         self._shown: UserFunctions | None = None
         self.text.textChanged.connect(self._pause.start)
+        self.text.installEventFilter(self)
         source.changed.connect(self._refresh)
         preferences.theme_changed.connect(lambda: self.text.set_theme(preferences.theme))
 
     @property
     def in_use(self) -> bool:
         return self._source.moment is None and self._source.spec.kind == "custom"
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.FocusOut:
+            self.commit()
+        return False
 
     def commit(self) -> None:
         """Put what has been typed into the document, which runs it."""
@@ -66,7 +74,7 @@ class FunctionEditor(QWidget):
     def _template_menu(self) -> QMenu:
         menu = QMenu(self)
         for name, title in TEMPLATES.items():
-            menu.addAction(title, lambda name=name: self._use_template(name))
+            menu.addAction(title, partial(self._use_template, name))
         return menu
 
     def _use_template(self, name: str) -> None:

@@ -92,6 +92,7 @@ class StepMode(Mode):
         self.header.code.toggled.connect(self.stage.show_code)
         self.stage.editor.train_requested.connect(self._train_functions)
         session.navigation.explain_requested.connect(self._land)
+        session.navigation.model_requested.connect(self.source.choose_spec)
         session.document.opened.connect(stepper.start_at_mailboxes)
 
     def _overlay(self, scene: GraphScene) -> RoundOverlay | GraphScene:

@@ -38,15 +38,15 @@ class Settings(SidePanel):
         self.summary = Label(role="muted", wrap=True)
         self.features = Choice(tip="What each node starts with")
         self.edge_weight = Choice(tip="The edge column that scales messages")
-        self.depth = NumberBox(1, 64, whole=True)
-        self.depth.setToolTip("How many times messages are passed")
+        self.layers = NumberBox(1, 64, whole=True)
+        self.layers.setToolTip("How many times messages are passed")
         self.fields = SpecForm(ModelSpec(), _FIELDS)
         self.epoch, self.batch = NumberBox(0, 0, whole=True), NumberBox(0, 0, whole=True)
         self.epoch.setToolTip("The weights after this many epochs")
         self.batch.setToolTip("One of this epoch's sampled batches, or the whole graph")
         self.batch.setSpecialValueText("whole graph")
         self._inputs = form(
-            ("Features", self.features), ("Edge weights", self.edge_weight), ("Rounds", self.depth)
+            ("Features", self.features), ("Edge weights", self.edge_weight), ("Rounds", self.layers)
         )
         self._moment = form(("Epoch", self.epoch), ("Batch", self.batch))
         self._untrained: list[QWidget] = [self.own_model, framed(self._inputs), self.fields]
@@ -70,7 +70,7 @@ class Settings(SidePanel):
         self.model.chosen.connect(self._choose_model)
         self.features.chosen.connect(lambda names: self._change(features=names))
         self.edge_weight.chosen.connect(lambda name: self._change(edge_weight=name))
-        self.depth.valueChanged.connect(lambda count: self._change(layers=int(count)))
+        self.layers.valueChanged.connect(lambda count: self._change(layers=int(count)))
         self.fields.edited.connect(self._source.choose_spec)
         self.epoch.valueChanged.connect(self._choose_epoch)
         self.batch.valueChanged.connect(self._choose_epoch)
@@ -131,11 +131,11 @@ class Settings(SidePanel):
         self.edge_weight.set_options((name, name or "none") for name in names)
         self.edge_weight.set_value(spec.edge_weight)
         self._inputs.setRowVisible(self.edge_weight, len(names) > 1 and not spec.is_foreign)
-        self._inputs.setRowVisible(self.depth, not spec.is_foreign)
-        self._inputs.labelForField(self.depth).setProperty(
+        self._inputs.setRowVisible(self.layers, not spec.is_foreign)
+        self._inputs.labelForField(self.layers).setProperty(
             "text", "Rounds" if weightless else "Layers"
         )
-        _set_quietly(self.depth, spec.layers)
+        _set_quietly(self.layers, spec.layers)
         self.fields.set_spec(spec)
         self.own_model.set_spec(spec)
         readout = ("readout",) if graph.collection is not None else ()

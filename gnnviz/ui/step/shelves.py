@@ -7,6 +7,7 @@ from PySide6.QtGui import QPainter, QResizeEvent
 from gnnviz.core.arrays import Array
 from gnnviz.render.step.heat import column_at
 from gnnviz.render.step.shelves import ShelfPainter, strip_rect
+from gnnviz.render.style import qcolour
 from gnnviz.scene.step.notation import number_text
 from gnnviz.scene.step.shelves import GAP, HEADER_HEIGHT, Card, Shelf, Shelves
 from gnnviz.scene.step.timeline import Phase
@@ -50,9 +51,11 @@ class ShelvesView(ScrollingPicture):
 
     def arrange(self) -> float:
         view, focus = self._stepper.round_view, self._stepper.focus
-        self.shelves = view and Shelves(
-            view, self.visible.width(), numbers=self._numbers, opened=self._opened, focus=focus
-        )
+        self.shelves, width = None, self.visible.width()
+        if view is not None:
+            self.shelves = Shelves(
+                view, width, numbers=self._numbers, opened=self._opened, focus=focus
+            )
         return self.shelves.height if self.shelves else 0
 
     def paint(self, painter: QPainter, top: float, bottom: float) -> None:
@@ -73,6 +76,8 @@ class ShelvesView(ScrollingPicture):
             edges,
             True,
         ).paint(painter, top, bottom)
+        if top:
+            painter.fillRect(QRectF(0, top, self.width(), 1), qcolour(scene.theme.border))
 
     def hover(self, point: QPointF | None) -> bool:
         card = None if point is None else self._card_at(point)
@@ -118,7 +123,7 @@ class ShelvesView(ScrollingPicture):
         return f"column {column}: {number_text(values[column], 6)}"
 
     def _card_at(self, point: QPointF) -> Card | None:
-        return self.shelves and self.shelves.card_at(point.x(), point.y())
+        return self.shelves.card_at(point.x(), point.y()) if self.shelves else None
 
     def _edge_at(self, card: Card, point: QPointF) -> int | None:
         assert self.shelves is not None
@@ -128,9 +133,7 @@ class ShelvesView(ScrollingPicture):
 
     def _foldable_at(self, point: QPointF) -> Shelf | None:
         shelf = self.shelves and self.shelves.header_at(point.x(), point.y())
-        if shelf and (
-            len(shelf.rows) < len(shelf.bucket.rows) or shelf.bucket.degree in self._opened
-        ):
+        if shelf and (shelf.is_partial or shelf.bucket.degree in self._opened):
             return shelf
         return None
 

@@ -16,8 +16,8 @@ from gnnviz.ui.widgets.style import LARGE
 from gnnviz.ui.widgets.text import Label
 
 _EXPLANATION = (
-    "How much neighbours differ: 1 if unrelated, 0 if alike. A mean smooths the plain values; "
-    "a GCN or a sum smooths them divided by √degree. Add rounds or layers to watch it fall."
+    "How much neighbours differ; 0 means alike. A mean smooths the plain values, and a GCN "
+    "smooths them divided by √degree. Add rounds or layers to watch it fall."
 )
 
 

@@ -132,7 +132,7 @@ class Stage(QSplitter):
         self.setChildrenCollapsible(False)
         for part in (self.editor, self.code, framed(column(bar, self._pages, spacing=0))):
             self.addWidget(part)
-        self.setSizes([5000, 5000, 5000])
+        self.setSizes([6500, 4200, 5000])
 
     def _connect(self) -> None:
         stepper, source = self._stepper, self._stepper.source

@@ -1,6 +1,7 @@
 """Python, highlighted in the theme's colours, with whole lines lit on request."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from pygments.style import Style
 from pygments.token import Token
@@ -24,7 +25,8 @@ def code_font() -> QFont:
 
 class CodeText(QPlainTextEdit):
     def __init__(self, name: str, theme: Theme) -> None:
-        super().__init__(accessibleName=name)
+        super().__init__()
+        self.setAccessibleName(name)
         self.setFont(code_font())
         self._highlighter = CodeSyntaxHighlight(self.document(), "python", _style(theme))
 
@@ -38,8 +40,8 @@ class CodeText(QPlainTextEdit):
         for number in numbers:
             block = self.document().findBlockByNumber(number)
             selection = QTextEdit.ExtraSelection()
-            selection.cursor = QTextCursor(block)  # type: ignore[attr-defined]
-            look = selection.format  # type: ignore[attr-defined]
+            selection.cursor = QTextCursor(block)
+            look = selection.format
             look.setBackground(qcolour(colour))
             look.setProperty(QTextFormat.Property.FullWidthSelection, True)
             selections += [selection] * block.isValid()
@@ -58,7 +60,8 @@ class CodeText(QPlainTextEdit):
             super().keyPressEvent(event)
 
 
-def _style(theme: Theme) -> type[Style]:
+def _style(theme: Theme) -> Any:
+    """superqt takes a Pygments style as well as a style's name."""
     colours = {
         Token: theme.text,
         Token.Comment: theme.muted,

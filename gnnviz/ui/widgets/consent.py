@@ -19,7 +19,8 @@ _WARNING = (
 
 class ConsentDialog(QDialog):
     def __init__(self, parent: QWidget, document: DocumentState, theme: Theme) -> None:
-        super().__init__(parent, windowTitle="Code in this file")
+        super().__init__(parent)
+        self.setWindowTitle("Code in this file")
         self.code = CodeText("The file's code", theme)
         self.code.setReadOnly(True)
         self.code.setPlainText(for_review(document.document))
