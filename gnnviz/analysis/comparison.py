@@ -9,8 +9,8 @@ import numpy as np
 
 from gnnviz.analysis.metrics import predictions_of
 from gnnviz.analysis.smoothing import dirichlet_energies
-from gnnviz.core.arrays import Indices, Texts
-from gnnviz.core.column import Column
+from gnnviz.core.arrays import Indices
+from gnnviz.core.column import MISSING, Column
 from gnnviz.core.presets import model_info
 from gnnviz.core.run import Frame, Run
 from gnnviz.core.specs import Spec
@@ -48,10 +48,12 @@ class Changes:
     """The first run's items that the second run predicts otherwise."""
 
     items: Indices
-    before: Texts
-    after: Texts
-    truth: Texts
-    """Empty where there is no label."""
+    before: Column
+    after: Column
+    """Each run's predicted class for every item of the first."""
+    mended: int
+    broken: int
+    """How many of `items` only the second run gets right, and how many only the first."""
 
 
 def experiments(runs: Iterable[Run]) -> list[Experiment]:
@@ -103,11 +105,17 @@ def changed_predictions(first: Run, second: Run) -> Changes | None:
     shared = np.flatnonzero(places >= 0)
     if ours is None or theirs is None or not len(shared):
         return None
-    before = first.class_names[ours.classes[shared]]
-    after = second.class_names[theirs.classes[places[shared]]]
-    differs = before != after
-    truth = np.append(first.class_names, "")[first.labels[shared[differs]]]
-    return Changes(shared[differs], before[differs], after[differs], truth)
+    after = np.where(places >= 0, theirs.classes[places], MISSING)
+    code_of = {name: code for code, name in enumerate(first.class_names)}
+    as_ours = np.array([code_of.get(name, len(code_of)) for name in second.class_names])
+    items = shared[as_ours[after[shared]] != ours.classes[shared]]
+    return Changes(
+        items,
+        Column(ours.classes, first.class_names),
+        Column(after, second.class_names),
+        mended=int((as_ours[after[items]] == first.labels[items]).sum()),
+        broken=int(ours.correct[items].sum()),
+    )
 
 
 def depth_sweep(among: Sequence[Experiment]) -> list[Experiment]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gnnviz.analysis.metrics import nearest_items, predictions_of
+from gnnviz.analysis.results import class_name
 from gnnviz.core.arrays import NO_INDICES, Floats, Indices
 from gnnviz.core.column import MISSING
 from gnnviz.core.run import Frame, Run
@@ -49,12 +50,12 @@ class Diagnosis:
             return f"Predicted {said}. It has no label."
         if self.truth == self.predicted:
             return f"Right: predicted {said}."
-        return f"Wrong: predicted {said}, but it is {self.run.class_names[self.truth]}."
+        return f"Wrong: predicted {said}, but it is {class_name(self.run, self.truth)}."
 
     def reasons(self) -> list[str]:
         run, sentences = self.run, []
         if self.truth != MISSING and self.truth not in run.labels[run.split.train]:
-            sentences.append(f"No training label is {run.class_names[self.truth]}.")
+            sentences.append(f"No training label is {class_name(run, self.truth)}.")
         if run.graph.collection is not None:
             return sentences
         if run.spec.model.kind == "mlp" and not run.recorded:
@@ -69,15 +70,15 @@ class Diagnosis:
             return f"None of its {counted(total, 'neighbour')} has a label."
         commonest = int(np.bincount(classes[classes != MISSING]).argmax())
         if total == 1:
-            return f"Its only neighbour is {self.run.class_names[commonest]}."
-        clauses = []
+            return f"Its only neighbour is {class_name(self.run, commonest)}."
+        clauses: list[str] = []
         for code in dict.fromkeys([commonest, self.predicted, self.truth]):
             if code != MISSING:
                 count = int(np.count_nonzero(classes == code))
                 among = "" if clauses else f" of its {total:,} neighbours"
                 verb = "is" if count == 1 else "are"
                 number = f"{count:,}" if count else "none"
-                clauses.append(f"{number}{among} {verb} {self.run.class_names[code]}")
+                clauses.append(f"{number}{among} {verb} {class_name(self.run, code)}")
         sentence = "; ".join(clauses)
         return f"{sentence[0].upper()}{sentence[1:]}."
 
@@ -108,7 +109,7 @@ def diagnose(run: Run, frame: Frame, layer: int, item: int) -> Diagnosis:
 
 def prediction_text(run: Run, logits: Floats) -> str:
     """`Officer (71%)`, for one item."""
-    return f"{run.class_names[logits.argmax()]} ({run.probabilities(logits).max():.0%})"
+    return f"{class_name(run, int(logits.argmax()))} ({run.probabilities(logits).max():.0%})"
 
 
 def _nearest_labels(run: Run, node: int) -> tuple[Indices, Indices]:

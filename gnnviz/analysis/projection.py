@@ -17,6 +17,7 @@ Bounds = tuple[float, float, float, float]
 
 _FITTED_ITEMS = 3000
 """Planes, bounds and t-SNE are fitted on a fixed sample of at most this many items."""
+_POINTS_A_STRAY = 1000
 _TURNS_AN_EPOCH, _MOST_TURNS = 3, 60
 
 
@@ -69,7 +70,7 @@ class Projection:
             sample = self._sample(frame)
             if sample.shape[1] <= 2:
                 basis = np.eye(sample.shape[1], 2, dtype=np.float32)
-                planes[frame.epoch] = Plane(basis, np.zeros(2), enclosing(sample @ basis))
+                planes[frame.epoch] = Plane(basis, np.zeros(2), _framing(sample @ basis))
             elif index == 0:
                 planes[frame.epoch] = _turned(sample, _first_basis(sample), _MOST_TURNS)
             else:
@@ -99,6 +100,13 @@ def enclosing(points: Floats) -> Bounds:
     return float(x.min()), float(y.min()), float(x.max()), float(y.max())
 
 
+def _framing(points: Floats) -> Bounds:
+    """Among many points, a few far-flung hubs would shrink the rest to a speck."""
+    strays = len(points) // _POINTS_A_STRAY
+    ends = [strays, len(points) - 1 - strays]
+    return enclosing(np.partition(points, ends, axis=0)[ends] if strays else points)
+
+
 def _finite(values: Floats) -> Floats:
     return values if np.isfinite(values).all() else np.nan_to_num(values, posinf=0, neginf=0)
 
@@ -120,7 +128,7 @@ def _turned(sample: Floats, basis: Floats, turns: int, seen_before: Floats | Non
     points = centred @ basis
     explained = float(np.vdot(points, points)) / variance if variance else 1.0
     origin = (centre @ basis).astype(np.float32)
-    return Plane(basis.astype(np.float32), origin, enclosing(points), explained)
+    return Plane(basis.astype(np.float32), origin, _framing(points), explained)
 
 
 def tsne(embeddings: Floats, start: Floats, progress: Progress = SILENT) -> Floats:

@@ -25,6 +25,16 @@ def item_name(run: Run, item: int) -> str:
     return str(run.graph.names[item] if run.graph.collection is None else item)
 
 
+def item_title(run: Run, item: int) -> str:
+    return f"{item_noun(run).capitalize()} {item_name(run, item)}"
+
+
+def class_name(run: Run, code: int) -> str:
+    """For use in a sentence, where a bare number would read as a count."""
+    name = str(run.class_names[code])
+    return f"class {name}" if name.lstrip("-").isdecimal() else name
+
+
 def part_of_items(run: Run) -> Indices:
     """Each item's place in `PARTS`, or `MISSING`."""
     parts = np.full(len(run.labels), MISSING, dtype=np.int32)

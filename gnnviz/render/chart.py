@@ -12,7 +12,7 @@ from gnnviz.core.arrays import Array, Floats
 from gnnviz.render.style import CENTRE, RIGHT, SMALL_TEXT, draw_text, text_width
 from gnnviz.scene.chart import Bars, Chart, Line
 
-_ROW, _GAP, _SWATCH = 16.0, 5.0, 14.0
+_ROW, _GAP, _SWATCH = 16.0, 4.0, 12.0
 _WIDEST_NAME, _WIDEST_BAR, _MOST_KEY_ROWS = 130.0, 44.0, 3
 _write = partial(draw_text, size=SMALL_TEXT)
 _width_of = partial(text_width, size=SMALL_TEXT)
@@ -45,7 +45,8 @@ class Plot:
     @property
     def value_width(self) -> float:
         """Room for a value in the key; it is fixed, so that scrubbing moves nothing."""
-        return 0.0 if self.chart.cursor is None else _width_of("0.0000") + _GAP
+        widest = "99.9%" if self.chart.y_axis.scale == "percent" else "0.00999"
+        return 0.0 if self.chart.cursor is None else _width_of(widest) + _GAP
 
     def _flow_key(self) -> Iterator[tuple[Line, QRectF]]:
         title = _width_of(self.chart.title, bold=True)
@@ -99,7 +100,7 @@ def _paint_header(painter: QPainter, plot: Plot) -> None:
         name_box = box.adjusted(_SWATCH + _GAP, 0, -plot.value_width, 0)
         _write(painter, name_box, line.name, theme.muted)
         if chart.cursor is not None:
-            value_box = QRectF(name_box.right() + _GAP, box.top(), plot.value_width + 8, _ROW)
+            value_box = QRectF(name_box.right() + _GAP, box.top(), plot.value_width + 12, _ROW)
             value = chart.y_axis.text(line.value_at(chart.cursor))
             _write(painter, value_box, value, theme.text)
 

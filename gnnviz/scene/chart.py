@@ -1,6 +1,7 @@
 """A small chart of lines or bars: training curves, histograms, over-smoothing."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -100,7 +101,8 @@ class Axis:
             return f"{value * 100:.1f}".removesuffix(".0") + "%"
         if 1000 <= abs(value) < 1e7:
             return f"{value:,.0f}"
-        return f"{value:.3g}".replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
+        text = f"{value:.2g}" if abs(value) < 1e-3 else f"{value:.3g}"
+        return re.sub(r"e\+?(-?)0?", r"e\1", text)
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,5 +134,5 @@ class Chart:
 
     @cached_property
     def y_axis(self) -> Axis:
-        heights = [] if self.bars is None else self.bars.heights
+        heights = np.zeros(0) if self.bars is None else self.bars.heights
         return Axis.around(np.concatenate([heights, *(line.y for line in self.lines)]), self.scale)

@@ -9,7 +9,7 @@ import numpy as np
 from gnnviz.analysis.metrics import predictions_of
 from gnnviz.analysis.projection import Bounds, Projection, enclosing
 from gnnviz.analysis.regions import affine_readout, decision_regions
-from gnnviz.analysis.results import item_names
+from gnnviz.analysis.results import class_name, item_names
 from gnnviz.core.arrays import Floats
 from gnnviz.core.errors import UserError
 from gnnviz.core.progress import SILENT, Progress
@@ -22,6 +22,7 @@ from gnnviz.scene.theme import Theme, rgba
 
 MOST_TRAILS = 5000
 _TRAIL_STEPS, _TRAIL_STEPS_A_RUN = 12, 50
+_LEAST_ASPECT = 0.75
 _REGION_REACH, _REGION_ALPHA = 12.0, 26
 
 
@@ -46,7 +47,7 @@ class Playback:
 
     def __init__(self, run: Run, projection: Projection, look: Look, theme: Theme) -> None:
         self.run, self.projection, self.look, self.theme = run, projection, look, theme
-        self.bounds = _square(projection.bounds)
+        self.bounds = _widened(projection.bounds, _LEAST_ASPECT)
         self.width = run.frames[0].embeddings[projection.layer].shape[1]
         self._epochs = [frame.epoch for frame in run.frames]
         self._points = lru_cache(_TRAIL_STEPS + 4)(projection.points)
@@ -103,10 +104,8 @@ class Playback:
         """From the graph's `layout` at 0 to the `scene` at 1."""
         if amount >= 1:
             return scene
-        target = scene.bounds or _square(enclosing(scene.positions))
-        source = _square(enclosing(layout))
-        scale = (target[2] - target[0]) / (source[2] - source[0])
-        start = (layout - source[:2]) * scale + target[:2]
+        target = scene.bounds or _widened(enclosing(scene.positions), _LEAST_ASPECT)
+        start = _fitted(layout, target)
         between = replace(
             scene,
             positions=start + (scene.positions - start) * amount,
@@ -120,7 +119,9 @@ class Playback:
     def describe(self, epoch: float) -> str:
         """What the picture's two dimensions are."""
         if self.width <= 2:
-            return f"{'Both values' if self.width == 2 else 'The one value'}, not projected"
+            return (
+                "Two values, drawn as they are" if self.width == 2 else "One value, drawn as it is"
+            )
         explained = self.projection.planes[self.run.frame_at(epoch).epoch].explained
         return f"PCA of {self.width:,} values, {explained:.0%} of variance"
 
@@ -141,7 +142,11 @@ class Playback:
         run = self.run
         is_output = self.projection.layer == len(run.layer_names) - 1
         scores = is_output and predictions_of(run, run.frames[0]) is not None
-        titles = [f"{name} score" for name in run.class_names] if scores else ["Unit 0", "Unit 1"]
+        titles = (
+            [f"Score of {class_name(run, code)}" for code in range(self.width)]
+            if scores
+            else ["Unit 0", "Unit 1"]
+        )
         return titles[0], titles[1] if self.width == 2 else ""
 
     def _trails(self, epoch: float) -> Floats | None:
@@ -157,11 +162,18 @@ def _colouring(run: Run, colour_by: ColourBy, theme: Theme, frame: Frame) -> Col
     return colouring(colour_by, predictions, run.labels, run.class_names, run.split.train, theme)
 
 
-def _square(bounds: Bounds, factor: float = 1.0) -> Bounds:
-    left, bottom, right, top = bounds
-    x, y = (left + right) / 2, (bottom + top) / 2
-    reach = factor * max(right - left, top - bottom) / 2 or 1.0
-    return x - reach, y - reach, x + reach, y + reach
+def _widened(bounds: Bounds, least_share: float) -> Bounds:
+    """Each side at least that share of the longer one."""
+    low, high = np.array(bounds[:2]), np.array(bounds[2:])
+    reach = np.maximum(high - low, ((high - low).max() or 1.0) * least_share) / 2
+    return enclosing((low + high) / 2 + np.array([-reach, reach]))
+
+
+def _fitted(points: Floats, bounds: Bounds) -> Floats:
+    """The points, scaled and moved to lie within the bounds."""
+    source, target = np.reshape([_widened(enclosing(points), 1e-3), bounds], (2, 2, 2))
+    scale = (np.ptp(target, axis=0) / np.ptp(source, axis=0)).min()
+    return np.asarray((points - source.mean(axis=0)) * scale + target.mean(axis=0))
 
 
 def _regions(
@@ -174,7 +186,7 @@ def _regions(
     points = frame.embeddings[layer]
     is_output = points is predictions.logits
     readout = np.eye(3, 2) if is_output else affine_readout(points, predictions.logits)
-    polygons = [] if readout is None else decision_regions(readout, _square(bounds, _REGION_REACH))
+    polygons = [] if readout is None else decision_regions(readout, _widened(bounds, _REGION_REACH))
     return tuple(
         Region(corners, rgba(class_colour(theme, code), _REGION_ALPHA))
         for code, corners in enumerate(polygons)

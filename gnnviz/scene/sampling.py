@@ -23,6 +23,10 @@ def sampling_scene(picture: GraphScene, batch: Batch, time: float) -> GraphScene
     fills = np.tile(rgba(theme.unlabelled), (len(picture.positions), 1))
     fills[seeds] = rgba(theme.message)
     entries = [LegendEntry(counted(len(seeds), "seed"), theme.message, nodes=seeds)]
+    sizes = np.ones(len(fills))
+    # Where nodes are mere dots, the sampled ones must grow to be seen among their links.
+    growth = 2.6 if len(fills) > 500 else 1.2
+    sizes[seeds] = growth
     links, reached = [], seeds
     for hop, block in enumerate(reversed(batch.blocks), 1):
         colour, added = hop_colour(theme, batch, hop), block.nodes[block.num_receivers :]
@@ -30,6 +34,7 @@ def sampling_scene(picture: GraphScene, batch: Batch, time: float) -> GraphScene
         if time > hop - 1:
             arrived = min(time - (hop - 1), 1.0)
             fills[added] = rgba(theme.unlabelled) * (1 - arrived) + rgba(colour) * arrived
+            sizes[added] = 1 + (growth - 1) * arrived / 2
             strength = 1.0 if time <= hop else 0.45
             ink = rgba(colour, round(255 * arrived * strength))
             links.append(Links(block.nodes[block.src], block.nodes[block.dst], ink, 1.5))
@@ -37,6 +42,7 @@ def sampling_scene(picture: GraphScene, batch: Batch, time: float) -> GraphScene
     return replace(
         picture,
         fills=fills,
+        sizes=sizes,
         rings=None,
         badges=None,
         dimmed=np.bincount(reached, minlength=len(fills)) == 0,

@@ -131,7 +131,7 @@ class Training(QObject):
         if self._runs.stale:
             return "The graph has changed since this run began. Retrain it instead."
         run = self._runs.current
-        return self.why_not_rerun(run) or self.why_not_start(run and run.spec)
+        return self.why_not_rerun(run) or self.why_not_start(run.spec if run else None)
 
     def continue_shown(self) -> None:
         """From the last frame the run grows; from an earlier one, a copy of it branches off."""

@@ -15,7 +15,7 @@ from gnnviz.scene.curves import curve_charts
 from gnnviz.scene.graph_scene import GraphScene
 from gnnviz.scene.playback import Playback
 
-_HEADING, _CAPTION, _CURVES_SHARE = 28.0, 18.0, 0.24
+_HEADING, _CAPTION, _CURVES_SHARE = 28.0, 16.0, 0.22
 
 
 def training_figure(playback: Playback, graph: Graph, picture: GraphScene) -> Figure:
@@ -39,8 +39,8 @@ def training_figure(playback: Playback, graph: Graph, picture: GraphScene) -> Fi
         paint_curves(painter, curves, charts, epoch, columns=max(len(charts), 1))
         middle = QRectF(rect)
         middle.setTop(heading.bottom() - 8)
-        middle.setBottom(curves.top() - 6)
-        key = Key.of(embedding, middle, beside=False)
+        middle.setBottom(curves.top() - 8)
+        key = Key.of(replace(embedding, axes=None), middle, beside=False)
         key.paint(painter)
         _paint_views(painter, key.free, views)
 

@@ -3,13 +3,16 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from PySide6.QtWidgets import QStackedLayout
 
 from gnnviz.analysis.comparison import Changes, changed_predictions, matched_items, reported_frame
-from gnnviz.analysis.results import item_name, item_noun
+from gnnviz.analysis.results import item_noun
+from gnnviz.core.column import Column
 from gnnviz.core.run import Run
-from gnnviz.core.wording import counted, listed
+from gnnviz.core.wording import counted
 from gnnviz.scene.graph_scene import GraphScene
 from gnnviz.scene.playback import Look, Playback
+from gnnviz.scene.table import TableColumn
 from gnnviz.scene.theme import Theme
 from gnnviz.state.derived import Derived
 from gnnviz.state.selection import Selection
@@ -19,10 +22,12 @@ from gnnviz.ui.canvas.graph_canvas import GraphCanvas
 from gnnviz.ui.train.header import run_titles
 from gnnviz.ui.train.live import Page
 from gnnviz.ui.train.scoreboard import Scoreboard
+from gnnviz.ui.train.table_page import item_column
 from gnnviz.ui.widgets.controls import Choice, button
-from gnnviz.ui.widgets.layout import column, row
+from gnnviz.ui.widgets.layout import column, framed, row
 from gnnviz.ui.widgets.properties import configured
 from gnnviz.ui.widgets.style import HUGE, LARGE, SMALL
+from gnnviz.ui.widgets.table import DataTable
 from gnnviz.ui.widgets.text import ElidedLabel
 
 
@@ -67,20 +72,30 @@ class ComparePage(Page):
         self.select = button(
             "Select them", self._select_changed, role="link", tip="Select them in every view"
         )
-        sides = row(spacing=HUGE)
-        for parts in zip(self.choices, self._captions, self.canvases, strict=True):
-            side = column(*parts, spacing=SMALL)
-            side.setStretch(2, 1)
-            sides.addLayout(side, 1)
-        footer = row(self.summary, self.select)
-        footer.setStretch(0, 1)
-        layout = column(self.scoreboard, sides, footer, margin=LARGE)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        self.listing = configured(button("", self.refresh, role="link"), checkable=True)
+        self.listing.setToolTip("Swap between the embeddings and the list of changes")
+        self.table = DataTable(state.items, state.tasks)
+        self._listed: Pair | None = None
+        self._arrange()
         self.choices[0].chosen.connect(state.runs.choose)
         self.choices[1].chosen.connect(self._choose_other)
         state.items.changed.connect(lambda: self._mirror(0))
         self._other_items.changed.connect(lambda: self._mirror(1))
+
+    def _arrange(self) -> None:
+        sides, choices = row(spacing=HUGE), row(*self.choices, spacing=HUGE)
+        for caption, canvas in zip(self._captions, self.canvases, strict=True):
+            side = column(caption, canvas, spacing=SMALL)
+            side.setStretch(1, 1)
+            sides.addLayout(side, 1)
+        self._views = QStackedLayout()
+        self._views.addWidget(framed(sides))
+        self._views.addWidget(self.table)
+        footer = row(self.summary, self.listing, self.select)
+        footer.setStretch(0, 1)
+        layout = column(self.scoreboard, choices, framed(self._views), footer, margin=LARGE)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
 
     def applies(self) -> bool:
         return len(self._state.runs.all) > 1 or self._state.training.comparing
@@ -109,8 +124,7 @@ class ComparePage(Page):
         )
 
     def _show(self, pair: Pair | None) -> None:
-        changes = None if pair is None else pair.changes
-        self.select.setVisible(changes is not None and len(changes.items) > 0)
+        self._show_changes(pair)
         self.summary.setText("" if pair is None else _changes_text(pair))
         for index, (canvas, caption) in enumerate(zip(self.canvases, self._captions, strict=True)):
             if pair is None:
@@ -125,6 +139,26 @@ class ComparePage(Page):
             canvas.set_scene(replace(scene, legends=()) if repeated else scene)
             caption.setText(f"Epoch {epoch:,} · {playback.describe(epoch)}")
         self._mirror(0)
+
+    def _show_changes(self, pair: Pair | None) -> None:
+        changes = None if pair is None else pair.changes
+        any_changed = changes is not None and len(changes.items) > 0
+        for link in (self.listing, self.select):
+            link.setVisible(any_changed)
+        self.listing.setText("Show the embeddings" if self.listing.isChecked() else "List them")
+        self._views.setCurrentIndex(any_changed and self.listing.isChecked())
+        if pair is not None and changes is not None and pair is not self._listed:
+            self._listed, run = pair, pair.sides[0].run
+            classes = {
+                "left": changes.before,
+                "right": changes.after,
+                "truth": Column(run.labels, run.class_names),
+            }
+            columns = (
+                TableColumn(title, values, swatches=True) for title, values in classes.items()
+            )
+            self.table.show_columns([item_column(run), *columns], self._state.theme)
+            self.table.filter("", changes.items)
 
     def _choose_other(self, run_id: str) -> None:
         self._other_id = run_id
@@ -152,7 +186,5 @@ def _changes_text(pair: Pair) -> str:
         return ""
     if not len(changes.items):
         return "Both runs predict the same classes."
-    better, worse = ((side == changes.truth).sum() for side in (changes.after, changes.before))
-    names = listed([item_name(run, item) for item in changes.items[:6]], len(changes.items), most=6)
-    tally = f"{worse:,} right only on the left, {better:,} only on the right"
-    return f"{counted(len(changes.items), item_noun(run))} changed class ({tally}): {names}"
+    tally = f"{changes.broken:,} right only on the left, {changes.mended:,} only on the right"
+    return f"{counted(len(changes.items), item_noun(run))} changed class: {tally}."

@@ -2,10 +2,11 @@
 
 import numpy as np
 from PySide6.QtCore import QPoint, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from gnnviz.core.arrays import Indices, Texts, texts
+from gnnviz.render.pixels import paint_pixels
 from gnnviz.render.style import (
     CENTRE,
     RIGHT,
@@ -61,9 +62,7 @@ class ConfusionView(QWidget):
             return
         pixels = self._shades()
         with QPainter(self) as painter:
-            painter.drawImage(
-                grid, QImage(pixels.data, count, count, QImage.Format.Format_RGBA8888)
-            )
+            paint_pixels(painter, grid, pixels)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paint_keys(painter, grid)
             if grid.width() / count >= _SMALLEST_NUMBERED_CELL:

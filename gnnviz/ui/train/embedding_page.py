@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu, QSlider, QStackedLayout
 
 from gnnviz.analysis.diagnosis import prediction_text
 from gnnviz.analysis.metrics import predictions_of
-from gnnviz.analysis.results import item_name, item_noun
+from gnnviz.analysis.results import item_title
 from gnnviz.core.column import MISSING
 from gnnviz.core.run import Frame, Run
 from gnnviz.scene.graph_scene import GraphScene
@@ -195,7 +195,7 @@ class EmbeddingPage(Page):
 
 def describe_item(run: Run, frame: Frame, item: int) -> str:
     """For a tooltip."""
-    lines = [f"{item_noun(run).capitalize()} {item_name(run, item)}"]
+    lines = [item_title(run, item)]
     if predictions_of(run, frame) is not None:
         lines.append(f"Predicted: {prediction_text(run, frame.embeddings[-1][item])}")
     if run.labels[item] != MISSING:

@@ -1,6 +1,7 @@
 """Commands that write the shown epoch's predictions, embeddings and weights."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
@@ -59,7 +60,7 @@ def export_commands(state: TrainState, notices: Notices, parent: QWidget) -> lis
         command(
             "Predictions",
             KINDS,
-            lambda *what: InThread(lambda progress: write_predictions(*what, progress)),
+            lambda run, frame, path: InThread(partial(write_predictions, run, frame, path)),
             lambda run, frame: (
                 None if predictions_of(run, frame) else "This run predicts no classes."
             ),
@@ -67,7 +68,7 @@ def export_commands(state: TrainState, notices: Notices, parent: QWidget) -> lis
         command(
             "Embeddings",
             KINDS,
-            lambda *what: InThread(lambda progress: write_embeddings(*what, progress)),
+            lambda run, frame, path: InThread(partial(write_embeddings, run, frame, path)),
             lambda _, frame: None if frame.embeddings else "This run holds no embeddings.",
         ),
         command(

@@ -55,8 +55,9 @@ class Header(LiveWidget):
             Label(role="warning", wrap=True),
             button("", self._apply, role="link"),
         )
-        self._status_bar = framed(row(self.status, self.remedy))
-        self._status_bar.layout().setStretch(0, 1)
+        status = row(self.status, self.remedy)
+        status.setStretch(0, 1)
+        self._status_bar = framed(status)
         self._controls = framed(
             row(row(self.run, self.delete, spacing=2), Label("Colour", "muted"), self.colour_by)
         )

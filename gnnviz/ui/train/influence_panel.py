@@ -1,6 +1,7 @@
 """The edges and features that moved a prediction most, and what happens without an edge."""
 
 from gnnviz.analysis.diagnosis import prediction_text
+from gnnviz.analysis.results import class_name
 from gnnviz.core.arrays import Floats
 from gnnviz.core.explanation import Explanation
 from gnnviz.core.run import Run
@@ -100,21 +101,21 @@ class InfluencePanel(LiveWidget):
         if found is None:
             self.note.setText(otherwise)
         elif edges:
-            name = run.class_names[found.predicted]
+            name = class_name(run, found.predicted)
             self.note.setText(f"What each adds to {name}. Click one: what if it were gone?")
         else:
             self.note.setText(f"None, of {counted(found.edges_in_reach, 'edge')} in reach.")
 
     def _entries(self, run: Run, found: Explanation) -> tuple[list[Entry], list[Entry]]:
         theme, edges, features = self._state.theme, found.edges[:_LISTED], found.features[:_LISTED]
-        largest = max((abs(each.effect) for each in (*edges, *features)), default=0) or 1.0
+        largest = max([1e-9, *(abs(e.effect) for e in edges), *(abs(f.effect) for f in features)])
 
         def entry(
             text: str, effect: float, without: Floats, edge: tuple[int, int] | None = None
         ) -> Entry:
             # It takes the colour of the class that it speaks for.
             favoured = int((found.probabilities - without).argmax())
-            tip = f"Without {text}: {run.class_names[without.argmax()]} ({without.max():.0%})"
+            tip = f"Without {text}: {class_name(run, int(without.argmax()))} ({without.max():.0%})"
             current = edge is not None and edge == self._state.what_if.edge
             points = f"{effect * 100:+.1f} pts".replace("-", "−")
             return Entry(

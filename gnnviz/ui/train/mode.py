@@ -211,6 +211,7 @@ class TrainMode(Mode):
     def _offer_pages(self) -> None:
         for page, tab in self.header.pages.buttons.items():
             tab.setVisible(page.applies())
+        self.header.pages.setVisible(sum(page.applies() for page in self.pages) > 1)
         if not self.page.applies():
             self.show_page(self.embedding)
 

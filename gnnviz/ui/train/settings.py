@@ -16,6 +16,7 @@ from gnnviz.state.tasks import InThread
 from gnnviz.state.train_state import TrainState
 from gnnviz.ui.train.experiments import ExperimentButtons
 from gnnviz.ui.train.live import LiveWidget
+from gnnviz.ui.train.newcomer_button import NewcomerButton
 from gnnviz.ui.train.run_controls import RunControls
 from gnnviz.ui.train.setting_controls import FanoutEdit, FeaturePicker, LabelledPicker, SettingsForm
 from gnnviz.ui.widgets.controls import Choice
@@ -48,6 +49,7 @@ class Settings(LiveWidget):
         self._summary, self._split_note = Label(role="muted", wrap=True), Label(wrap=True)
         self.run_controls, self.experiments = RunControls(state), ExperimentButtons(state)
         self.own_model = OwnModelPicker(state.preferences)
+        self.newcomer = NewcomerButton(state, nodes)
         self._labelled = LabelledPicker(document, nodes)
         top = column(
             self.model,
@@ -133,8 +135,9 @@ class Settings(LiveWidget):
                     ),
                     fanouts=("Fan-outs", FanoutEdit()),
                 ),
-                self._form("", "batch_size", "inductive"),
+                self._form("", "batch_size"),
             ),
+            "New nodes": (self._form("", "inductive"), self.newcomer),
         }
         unfolded = "Labels", "Compare with"
         return {

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QLineEdit
 from gnnviz.analysis.metrics import predictions_of
 from gnnviz.analysis.results import item_names, item_noun, prediction_columns
 from gnnviz.core.column import Column
+from gnnviz.core.run import Run
 from gnnviz.scene.table import TableColumn
 from gnnviz.state.train_state import TrainState
 from gnnviz.ui.train.live import Page
@@ -13,6 +14,10 @@ from gnnviz.ui.widgets.layout import column
 from gnnviz.ui.widgets.properties import configured
 from gnnviz.ui.widgets.style import MEDIUM
 from gnnviz.ui.widgets.table import DataTable
+
+
+def item_column(run: Run) -> TableColumn:
+    return TableColumn(item_noun(run), Column(np.arange(len(run.labels)), item_names(run)))
 
 
 class TablePage(Page):
@@ -37,8 +42,7 @@ class TablePage(Page):
         run, frame = self._state.runs.current, self._state.runs.frame
         if run is None or frame is None or not self.applies():
             return
-        names = Column(np.arange(len(run.labels)), item_names(run))
-        columns = [TableColumn(item_noun(run), names, "name")]
+        columns = [item_column(run)]
         for title, values in prediction_columns(run, frame).items():
             columns.append(TableColumn(title, values, swatches=title in ("predicted", "truth")))
         self.table.show_columns(columns, self._state.theme)

@@ -1,0 +1,51 @@
+import numpy as np
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QImage, QPainter
+
+from gnnviz.core.presets import preset
+from gnnviz.core.view_settings import ViewSettings
+from gnnviz.formats.examples import karate
+from gnnviz.jobs.training import trained
+from gnnviz.render.chart import paint_chart
+from gnnviz.render.figures.training import training_figure
+from gnnviz.scene.chart import Chart, Line
+from gnnviz.scene.graph_view import graph_scene
+from gnnviz.scene.playback import Playback
+from gnnviz.scene.theme import load_theme, rgba
+
+THEME = load_theme("light")
+
+
+def painted(paint, *arguments):
+    image = QImage(640, 480, QImage.Format.Format_RGBA8888)
+    image.fill(THEME.canvas)
+    with QPainter(image) as painter:
+        paint(painter, QRectF(image.rect()), *arguments)
+    return np.array(image.bits()).reshape(480, 640, 4)
+
+
+def places_of(pixels, colour):
+    return np.argwhere((pixels == colour).all(axis=2))
+
+
+def test_the_clubs_visibly_separate(qapp):
+    club = karate()
+    playback = Playback.of(trained(club.graph, preset("graphconv", club.graph)), THEME)
+    picture = graph_scene(club.graph, club.positions, ViewSettings(), THEME)
+    figure = training_figure(playback, club.graph, picture)
+
+    def gap(epoch):
+        embedding = painted(figure.paint, epoch)[60:340, 330:]
+        clubs = [places_of(embedding, THEME.class_colours(code)) for code in (0, 1)]
+        return np.linalg.norm(clubs[0].mean(axis=0) - clubs[1].mean(axis=0))
+
+    assert figure.length == 50 and gap(5) < 20 and gap(50) > 60
+
+
+def test_a_spike_in_a_long_curve_survives_thinning(qapp):
+    values = np.full(1_000_000, 0.1)
+    values[500_001] = 1
+    chart = Chart(THEME, lines=(Line("", THEME.accent, values),))
+    line = places_of(painted(paint_chart, chart), rgba(THEME.accent))
+    top, across = line[line[:, 0].argmin()]
+    assert top < 200 and abs(across - 328) < 10
