@@ -16,8 +16,9 @@ from gnnviz.jobs.files import Preview, PreviewImport
 from gnnviz.scene.theme import Theme
 from gnnviz.state.derived import Derived
 from gnnviz.state.session import Session
-from gnnviz.ui.files.choosing import NODE_TABLES, choose_file, summarised
+from gnnviz.ui.files.choosing import NODE_TABLES, summarised
 from gnnviz.ui.widgets.controls import Choice, Segmented, button, icon_button
+from gnnviz.ui.widgets.file_dialogs import choose_file
 from gnnviz.ui.widgets.layout import STRETCH, column, form, framed, row
 from gnnviz.ui.widgets.style import HUGE, LARGE
 from gnnviz.ui.widgets.text import ElidedLabel, Label, menu_text

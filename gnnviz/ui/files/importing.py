@@ -18,14 +18,14 @@ from gnnviz.formats.entries import Entry
 from gnnviz.formats.options import AmbiguousFile, ReadOptions
 from gnnviz.formats.recognition import dataset_part, graph_and_node_files
 from gnnviz.formats.writers import FORMATS
-from gnnviz.jobs.files import DOCUMENT_SUFFIX, AttachNodes, Opened, OpenSource, WriteGraph
+from gnnviz.jobs.files import DOCUMENT_SUFFIX, AttachNodes, Opened, OpenForWindow, WriteGraph
 from gnnviz.jobs.request import Request
 from gnnviz.state.notices import Notice
 from gnnviz.state.session import Session
 from gnnviz.state.tasks import Task
-from gnnviz.ui.files.choosing import GRAPHS, NODE_TABLES, choose_file, summarised
+from gnnviz.ui.files.choosing import GRAPHS, NODE_TABLES, summarised
 from gnnviz.ui.widgets.commands import Command
-from gnnviz.ui.widgets.file_dialogs import choose_save_path
+from gnnviz.ui.widgets.file_dialogs import choose_file, choose_save_path
 
 Source = str | Path
 
@@ -155,7 +155,7 @@ class FileImporter(QObject):
                 self._warn("import", result.warnings, None if is_document else review)
 
         self._read(
-            OpenSource(source, options),
+            OpenForWindow(source, options),
             opened,
             f"Opening {path.name}",
             review if options.ask else None,

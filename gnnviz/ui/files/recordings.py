@@ -5,17 +5,19 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from gnnviz.core.document import Document
 from gnnviz.core.errors import FileError, UserError
 from gnnviz.core.progress import Progress
 from gnnviz.core.run import Run
+from gnnviz.jobs.files import DOCUMENT_SUFFIX
 from gnnviz.state.following import Follower
 from gnnviz.state.notices import Notice
 from gnnviz.state.session import Session
 from gnnviz.state.tasks import InThread
 from gnnviz.ui.widgets.commands import Command
+from gnnviz.ui.widgets.file_dialogs import choose_file
 
 
 class Recordings(QObject):
@@ -24,8 +26,7 @@ class Recordings(QObject):
         self._session, self._document, self._window = session, session.document, window
         tip = "Put another .gnnviz file's runs beside this one's, to compare them."
         self.commands = [Command("Add runs from a file…", self._choose, "File", 10, tip=tip)]
-        # Later, so that whoever opens the document has finished with its path and its notices.
-        self._document.opened.connect(lambda: QTimer.singleShot(0, self, self._opened))
+        self._document.opened.connect(self._opened)
 
     def add(self, path: Path) -> None:
         """Add a file's runs to the document. They may be of an edited version of its graph."""
@@ -39,12 +40,9 @@ class Recordings(QObject):
         self._session.tasks.start(work, loaded, title=f"Reading {path.name}")
 
     def _choose(self) -> None:
-        folder = str(self._session.preferences.last_folder)
-        chosen, _ = QFileDialog.getOpenFileName(
-            self._window, "Add runs", folder, "gnnviz (*.gnnviz)"
-        )
-        if chosen:
-            self.add(Path(chosen))
+        kind = "gnnviz documents", (DOCUMENT_SUFFIX,)
+        if path := choose_file(self._window, self._session.preferences, "Add runs", kind):
+            self.add(path)
 
     def _add(self, path: Path, runs: tuple[Run, ...]) -> None:
         document = self._document
@@ -62,19 +60,24 @@ class Recordings(QObject):
             return
         from gnnviz.formats.document_file.handover import handover_folder
 
-        run = document.runs[-1] if document.runs else None
-        if path.parent == handover_folder():
-            self._document.detach()
+        run = document.runs[-1] if document.runs and document.runs[-1].recorded else None
+        is_handed_over = path.parent == handover_folder()
+        if is_handed_over:
             path.unlink(missing_ok=True)
-            if document.step_spec is not None or (run is not None and run.traces):
-                self._session.navigation.go("step")
-            elif run is not None and run.recorded and run.explanation:
-                self._session.notices.show("shown", Notice(run.explanation))
-        elif run is not None and run.recorded:
-            if self._follow(path, run):
-                # Save must never write over a file that a loop is still adding to.
-                self._document.detach()
-            self._session.navigation.go("train" if run.last_epoch or not run.traces else "step")
+        if is_handed_over or (run is not None and self._follow(path, run)):
+            # Save must write neither there nor over a file that a loop is still adding to.
+            self._document.detach()
+        # Later, once every mode has taken in the new document.
+        QTimer.singleShot(0, self, partial(self._show, run, is_handed_over))
+
+    def _show(self, run: Run | None, is_handed_over: bool) -> None:
+        if not is_handed_over:
+            if run is not None:
+                self._session.navigation.go("train")
+        elif self._document.document.step_spec is not None or (run is not None and run.traces):
+            self._session.navigation.go("step")
+        elif run is not None:
+            self._session.notices.show("shown", Notice(run.explanation))
 
     def _follow(self, path: Path, run: Run) -> bool:
         from gnnviz.formats.document_file import UNCLOSED

@@ -1,12 +1,27 @@
-"""Asking where to save."""
+"""Asking which file to open, and where to save."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from gnnviz.state.preferences import Preferences
+
+
+def choose_file(
+    parent: QWidget, preferences: Preferences, title: str, kind: tuple[str, Sequence[str]]
+) -> Path | None:
+    name, suffixes = kind
+    filters = f"{name} ({' '.join(f'*{suffix}' for suffix in suffixes)});;All files (*)"
+    chosen, _ = QFileDialog.getOpenFileName(
+        parent,
+        title,
+        str(preferences.last_folder),
+        filters,
+        options=QFileDialog.Option.HideNameFilterDetails,
+    )
+    return Path(chosen) if chosen else None
 
 
 def choose_save_path(

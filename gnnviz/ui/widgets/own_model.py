@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFileDialog, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from gnnviz.core.model_file import ModelFile, factories_in
 from gnnviz.core.specs import ModelSpec
 from gnnviz.state.preferences import Preferences
 from gnnviz.ui.widgets.controls import Choice, button, icon_button
+from gnnviz.ui.widgets.file_dialogs import choose_file
 from gnnviz.ui.widgets.layout import form, row
 from gnnviz.ui.widgets.text import menu_text, plain_tooltip
 
@@ -23,7 +24,7 @@ _MOST_LETTERS = 18
 
 def choose_model_file(parent: QWidget, preferences: Preferences) -> str | None:
     """Asks for a Python file, and gives a `ModelSpec.kind` with its likeliest factory."""
-    path = _choose(parent, preferences, "Choose a model's file", "Python (*.py)")
+    path = choose_file(parent, preferences, "Choose a model's file", ("Python", (".py",)))
     return None if path is None else f"{path}:{next(iter(factories_in(path)), 'factory')}"
 
 
@@ -66,17 +67,12 @@ class OwnModelPicker(QWidget):
             self.changed.emit(ModelFile.of(ModelSpec(kind=kind)).applied_to(self._spec))
 
     def _choose_weights(self) -> None:
-        kinds = "Weights (*.pt *.pth *.ckpt *.npz);;All files (*)"
-        if path := _choose(self, self._preferences, "Choose saved weights", kinds):
+        kinds = ("Weights", (".pt", ".pth", ".ckpt", ".npz"))
+        if path := choose_file(self, self._preferences, "Choose saved weights", kinds):
             self._change(weights=path)
 
     def _change(self, **changes: Any) -> None:
         self.changed.emit(replace(ModelFile.of(self._spec), **changes).applied_to(self._spec))
-
-
-def _choose(parent: QWidget, preferences: Preferences, title: str, kinds: str) -> Path | None:
-    chosen, _ = QFileDialog.getOpenFileName(parent, title, str(preferences.last_folder), kinds)
-    return Path(chosen) if chosen else None
 
 
 def _name(control: QPushButton, path: Path | None, tip: str) -> None:
