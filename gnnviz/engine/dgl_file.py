@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gnnviz.core import limits
 from gnnviz.core.dataset import Dataset
+from gnnviz.core.errors import FileError
 from gnnviz.core.wording import listed
 from gnnviz.engine.conversion.dgl_graphs import from_dgl
 from gnnviz.engine.runtime import dgl
@@ -14,6 +15,8 @@ from gnnviz.formats.reading import Reading, damage_reported
 
 
 def read(entry: Entry, reading: Reading) -> Dataset:
+    if _is_cut_short(entry.data):
+        raise FileError(entry.path, "this DGL file is damaged or cut short.")
     # DGL wants a path, and this entry may have come out of an archive.
     with tempfile.TemporaryDirectory() as folder, damage_reported(entry.path, "DGL file"):
         copy = Path(folder, "graphs.bin")
@@ -26,3 +29,13 @@ def read(entry: Entry, reading: Reading) -> Dataset:
     if unread := [repr(name) for name in labels if name != used]:
         reading.warn(entry.path, f"these entries of its labels were not read: {listed(unread)}.")
     return replace(dataset, name=entry.stem)
+
+
+def _is_cut_short(data: bytes) -> bool:
+    """DGL would crash. Version 2 ends with a count, that many offsets, and the size of both."""
+
+    def word(start: int) -> int:
+        return int.from_bytes(data[start : start + 8], "little")
+
+    size = word(len(data) - 8)
+    return word(8) == 2 and not (size < len(data) and size == 8 * (word(len(data) - 8 - size) + 1))

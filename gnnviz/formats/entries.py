@@ -62,6 +62,10 @@ class Entry:
                 return _unpack(import_module(module).open(io.BytesIO(stored)), self.path)
         return stored
 
+    def forget(self) -> None:
+        """Free the content, which would be loaded again if it were needed."""
+        vars(self).pop("data", None)
+
     def text(self, reading: Reading) -> str:
         return self.utf8(reading).decode()
 

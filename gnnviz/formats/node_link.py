@@ -70,7 +70,7 @@ def _graph_object(content: Any, entry: Entry) -> dict[str, Any]:
 
 
 def _items(content: dict[str, Any], keys: tuple[str, ...], entry: Entry) -> list[Any]:
-    items = next((content[key] for key in keys if content.get(key)), [])
+    items: Any = next((content[key] for key in keys if content.get(key)), [])
     if not isinstance(items, list):
         raise FileError(entry.path, f'"{keys[0]}" should be a list.')
     return items

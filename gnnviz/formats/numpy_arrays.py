@@ -148,13 +148,13 @@ def _structure(
         )
     if square and key != "edge_index":
         reading.warn(path, f"{key!r} is 2 × 2, and its first row was read as the sources.")
-    src, dst = ends if len(ends) == 2 else ends.T
+    src, dst = ends.T if len(ends) != 2 else ends
     described = [
         len(columns[name]) for name in ("x", "node_features", "features") if name in columns
     ]
     count = max(int(ends.max()) + 1 if ends.size else 0, stated, *described)
     limits.NODES.check(count, path)
-    limits.EDGES.check(len(src), path)
+    limits.EDGES.check(ends.size // 2, path)
     if described and described[0] < count:
         raise FileError(path, f"it needs {count:,} nodes, but has features for {described[0]:,}.")
     return Graph.numbered(src, dst, count), False

@@ -108,7 +108,8 @@ class _Parser:
         rest = words[2 + len(place) :]
         rest = rest[len(rest) % 2 :]
         for key, value in zip(rest[::2], rest[1::2], strict=True):
-            self.records.nodes[vertex].setdefault(key, (_leading_numbers([value]) or [value])[0])
+            numbers = _leading_numbers([value])
+            self.records.nodes[vertex].setdefault(key, numbers[0] if numbers else value)
 
     def _edge(self, source: str, target: str, data: Record, line: int) -> None:
         if self.relation is not None:

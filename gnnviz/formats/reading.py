@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 from gnnviz.core.arrays import Indices
 from gnnviz.core.errors import Cancelled, FileError, UserError
 from gnnviz.core.progress import SILENT, Progress
 from gnnviz.core.wording import counted
 from gnnviz.formats.options import AmbiguousFile, ReadOptions
+
+GLIMPSE_SIZE = 50
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class Reading:
     warnings: list[str] = field(default_factory=list)
     row_lines: dict[Path, Indices] = field(default_factory=dict)
     """The line of each edge row, so that a later step can point at one."""
-    glimpses: dict[Literal["edges", "nodes"], Glimpse] = field(default_factory=dict)
+    glimpses: dict[str, Glimpse] = field(default_factory=dict)
+    """Of the tables of `edges` and of `nodes`."""
     sheets: list[str] = field(default_factory=list)
 
     def warn(self, path: Path, cause: str, line: int | None = None) -> None:

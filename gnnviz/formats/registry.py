@@ -120,7 +120,7 @@ class _Opener:
             reader = import_module(f"gnnviz.formats.{module}").read
         elif (reader := self._read_dgl) is None:
             raise FileError(entry.path, "a file of DGL's can be opened only where DGL is loaded.")
-        return reader(entry, self._reading)  # type: ignore[no-any-return]
+        return reader(entry, self._reading)
 
     def _group(self, path: Path, entries: list[Entry], depth: int) -> Dataset:
         if (dataset := self._dataset(path, entries)) is not None:
@@ -152,5 +152,5 @@ class _Opener:
                 raise FileError(
                     path, f"the dataset {name} lacks these files: {listed(absent, most=8)}."
                 )
-            return module.read(name, parts, self._reading)  # type: ignore[no-any-return]
+            return module.read(name, parts, self._reading)
         return None

@@ -91,8 +91,10 @@ def _is_bookkeeping(name: str) -> bool:
 
 
 def _names_a_group(name: str) -> bool:
-    known = vocabulary.LABEL_WORDS - {"y"} | vocabulary.GROUP_WORDS
-    return plain(name) in known or not known.isdisjoint(vocabulary.words_in(name))
+    """`Modularity Class` and `team_id` do, and `team_size` does not."""
+    known = (vocabulary.LABEL_WORDS - {"y"}) | vocabulary.GROUP_WORDS
+    words = [word for word in vocabulary.words_in(name) if word not in ("id", "name", "code")]
+    return plain(name) in known or not known.isdisjoint(words[-1:])
 
 
 def _could_be_label(name: str, column: Column) -> bool:

@@ -30,7 +30,9 @@ def read(name: str, parts: Mapping[str, Entry], reading: Reading) -> Dataset:
     offsets = np.concatenate([[0], np.flatnonzero(steps) + 1, [len(members)]])
     src, dst = _edges(parts["A"], members)
 
-    ndata, edata, gdata = {}, {}, {}
+    ndata: dict[str, Column] = {}
+    edata: dict[str, Column] = {}
+    gdata: dict[str, Column] = {}
     if (labels := optional("node_labels", len(members), np.int64)) is not None:
         ndata["node_labels"] = Column(_one_hot(labels, parts["node_labels"]))
     if (attributes := optional("node_attributes", len(members), np.float32)) is not None:
@@ -53,13 +55,16 @@ def read(name: str, parts: Mapping[str, Entry], reading: Reading) -> Dataset:
 def _numbers(entry: Entry, dtype: type, rows: int | None = None) -> Array:
     if not entry.data.strip():
         raise FileError(entry.path, "the file is empty.")
+    lines = io.BytesIO(entry.utf8(Reading()))
     try:
-        values: Array = np.loadtxt(
-            io.StringIO(entry.text(Reading())), dtype, delimiter=",", ndmin=2
-        )
-    except ValueError as error:
-        reason = str(error).partition(";")[0].rstrip(".")
-        raise FileError(entry.path, f"it should hold rows of numbers ({reason}).") from None
+        values: Array = np.loadtxt(lines, dtype, delimiter=",", comments=None, ndmin=2)
+    except ValueError:
+        # NumPy takes a line at a time, so it has stopped just after the bad one.
+        line = lines.getvalue().count(b"\n", 0, lines.tell() - 1) + 1
+        kind = "whole numbers" if dtype is np.int64 else "numbers"
+        raise FileError(
+            entry.path, f"expected as many {kind} as on the first line.", line
+        ) from None
     if rows is not None and len(values) != rows:
         raise FileError(entry.path, f"it has {len(values):,} rows, and should have {rows:,}.")
     return values

@@ -24,10 +24,12 @@ NAME_WORDS = _words("name nodename title tooltip description fullname displaynam
 LABEL_WORDS = _words("label labels class classes y target classlabel nodelabel groundtruth gt")
 GROUP_WORDS = _words(
     "category club community group department cluster faction party team subject topic type kind"
-    " value modularityclass role"
+    " value dept role"
 )
 POSITION_WORDS = _words("x y z pos position posx posy lat lon lng latitude longitude")
 MEASURE_WORDS = _words("weight value count time timestamp date year score distance cost rating")
+ARROWS = {"->": True, "-->": True, "→": True, "--": False, "<->": False}
+"""Whether each runs one way."""
 _COMMON_WORDS = (
     ID_WORDS
     | LABEL_WORDS

@@ -15,7 +15,7 @@ from gnnviz.core.graph import Graph
 from gnnviz.core.progress import Progress
 from gnnviz.core.wording import counted, listed
 from gnnviz.formats.options import ReadOptions
-from gnnviz.formats.reading import Glimpse, Reading
+from gnnviz.formats.reading import GLIMPSE_SIZE, Glimpse, Reading
 from gnnviz.jobs.request import Lane, Request
 
 if TYPE_CHECKING:
@@ -66,6 +66,16 @@ def _read_dgl(entry: Entry, reading: Reading) -> Dataset:
 
 
 @dataclass(frozen=True)
+class OpenForWindow(OpenSource):
+    """Also works out what every view reads, which would otherwise hold the window up."""
+
+    def run(self, progress: Progress) -> Opened:
+        opened = super().run(progress)
+        opened.document.graph.warmed()
+        return opened
+
+
+@dataclass(frozen=True)
 class AttachNodes(Request[Dataset]):
     """Join `options.nodes` to a graph. The result has positions only if the table gives them."""
 
@@ -76,7 +86,9 @@ class AttachNodes(Request[Dataset]):
     def run(self, progress: Progress) -> Dataset:
         from gnnviz.formats.registry import finished
 
-        return finished(Dataset("", self.graph), Reading(self.options, progress))
+        attached = finished(Dataset("", self.graph), Reading(self.options, progress))
+        attached.graph.warmed()
+        return attached
 
 
 @dataclass(frozen=True)
@@ -101,15 +113,26 @@ class PreviewImport(Request[Preview]):
         from gnnviz.formats.registry import finished, read_with
 
         reading, summary, problem = Reading(self.options, progress), "", ""
+        glimpses: dict[str, Glimpse] = {}
         try:
             if isinstance(self.source, Graph):
                 summary = _summary(finished(Dataset("", self.source), reading).graph)
             else:
-                summary = _summary(read_with(self.source, reading, _read_dgl).graph)
+                graph = read_with(self.source, reading, _read_dgl).graph
+                summary = _summary(graph)
+                if "edges" not in reading.glimpses:
+                    glimpses["graph"] = _first_edges(graph)
         except UserError as error:
             problem = str(error)
-        glimpses = {str(kind): glimpse for kind, glimpse in reading.glimpses.items()}
+        glimpses |= reading.glimpses
         return Preview(glimpses, tuple(reading.sheets), tuple(reading.warnings), summary, problem)
+
+
+def _first_edges(graph: Graph) -> Glimpse:
+    """For a format that has no table to show."""
+    senders, receivers = (graph.names[ends[:GLIMPSE_SIZE]] for ends in (graph.src, graph.dst))
+    rows = tuple(zip(senders, receivers, strict=True))
+    return Glimpse(("source", "target"), rows, tuple(range(1, len(rows) + 1)), {})
 
 
 def _summary(graph: Graph) -> str:

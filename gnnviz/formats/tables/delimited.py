@@ -41,6 +41,7 @@ def read_delimited(entry: Entry, reading: Reading, separator: str | None = None)
         parts.append(splitter.read(block.decode(), line) if regular is None else regular)
         line += block.count(b"\n") if regular is None else len(regular)
     splitter.report(reading)
+    entry.forget()
     return _joined(entry.path, parts, splitter.comments, dialect.separator).tidied()
 
 
@@ -127,7 +128,7 @@ def _read_regular(block: bytes, line: int, path: Path, dialect: Dialect) -> Tabl
     except pa.ArrowInvalid:
         return None
     columns = parsed.columns
-    blanks = set(b" \t\0") - {ord(separator)}
+    blanks = set(b" \t\0\x1a") - {ord(separator)}
     if any(blank in block for blank in blanks) or not block.isascii():
         columns = [pc.utf8_trim(cells, PADDING) for cells in columns]
     return Table(path, columns, np.arange(line, line + len(parsed), dtype=np.int32))

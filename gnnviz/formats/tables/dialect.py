@@ -12,7 +12,7 @@ from gnnviz.formats.vocabulary import named_ends
 
 BLANKS = " "
 """The separator that stands for any run of spaces and tabs."""
-PADDING = " \t\0\xa0\u200b\u2007\u202f\u3000"
+PADDING = " \t\0\x1a\xa0\u200b\u2007\u202f\u3000"
 MARKS = "#%"
 _SEPARATORS = ("\t", ";", "|", ",", BLANKS)
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": BLANKS, "comma": ",", "semicolon": ";"}
@@ -29,6 +29,8 @@ class Dialect:
     """The rows start with numbers, so a line that starts with a mark is no row."""
     commented: bool
     """The file opens with a comment, so it may well hold more."""
+    names: frozenset[str]
+    """Some that are certainly nodes."""
 
     def is_comment(self, line: str, leading: bool) -> bool:
         """`#python,#rust` is an edge, and `# Nodes: 4` is not."""
@@ -39,7 +41,9 @@ class Dialect:
             return True
         if not _SPACED_MARK.match(line):
             return False
-        return self.separator == BLANKS or self.commented or leading
+        if self.separator == BLANKS or cells[0].lstrip(MARKS + " ") in self.names:
+            return True
+        return self.names.isdisjoint(cells[:2]) and (self.commented or leading)
 
     def mended(self, cells: list[str]) -> list[str]:
         """A tab-separated list of numbers may have spaces on a line that was edited by hand."""
@@ -70,7 +74,8 @@ def detect(sample: str, separator: str | None) -> Dialect:
     rows = [split_line(line, separator) for line in telling]
     numeric = bool(unmarked) and all(is_number(cell) for row in rows for cell in row[:2])
     commented = bool(lines and _SPACED_MARK.match(lines[0]))
-    return Dialect(separator, _usual_width(rows), numeric, commented)
+    names = {cell for row in rows for cell in row[:2]} if unmarked else set()
+    return Dialect(separator, _usual_width(rows), numeric, commented, frozenset(names - {""}))
 
 
 def _usual_width(rows: list[list[str]]) -> int:
@@ -85,19 +90,18 @@ def _merit(lines: list[str], separator: str) -> tuple[float, ...]:
     if width == 1:
         return (0.0,)
     split = [row for row in rows if len(row) > 1]
+    if separator == BLANKS and len(split) < len(rows) / 3:
+        return (0.0,)
     regular = sum(len(row) == width for row in split) / len(rows)
     # Spaces turn up in names and titles too, so they count only where they divide evenly.
     all_numbers = all(is_number(cell) for row in split[1:] or split for cell in row[:2])
     share = regular if separator == BLANKS and not all_numbers else len(split) / len(rows)
     leftovers = separator == BLANKS and any(row[0][-1:] in (",", ";") for row in split)
     headed = any(named_ends(row[:20]) for row in split[:5])
-    recurring = not {row[0] for row in split}.isdisjoint(row[1] for row in split)
-    return (
-        share + headed / 2 - leftovers / 2,
-        all_numbers,
-        regular,
-        recurring and separator != BLANKS,
-    )
+    whole_quotes = not any(row[0][:1] == '"' and row[0].count('"') == 1 for row in split)
+    recurring = len({row[0] for row in split} & {row[1] for row in split})
+    evidence = share + headed / 2 - leftovers / 2
+    return evidence, whole_quotes, all_numbers, regular, recurring * (separator != BLANKS)
 
 
 def split_line(line: str, separator: str) -> list[str]:

@@ -1,22 +1,21 @@
 """Decides where an edge list's header is, and which two columns name nodes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from pathlib import Path
 
-from gnnviz.core.errors import UserError
+import numpy as np
+
 from gnnviz.formats import vocabulary
 from gnnviz.formats.options import AmbiguousFile
 from gnnviz.formats.reading import Reading
 from gnnviz.formats.tables import header
-from gnnviz.formats.tables.fields import counts_rows
+from gnnviz.formats.tables.end_columns import end_columns
 from gnnviz.formats.tables.header import Row
 from gnnviz.formats.tables.table import Table, is_number
-from gnnviz.formats.tables.values import read_column
+from gnnviz.formats.tables.values import plain_integers, read_column
 from gnnviz.formats.vocabulary import named_ends, numbered_ends, plain
-
-_ENDS_CONSIDERED = 12
 
 
 @dataclass(frozen=True)
@@ -37,11 +36,11 @@ def edge_layout(table: Table, reading: Reading) -> EdgeLayout:
     reading.glimpses["edges"] = table.glimpse()
     header.check_no_overflow(table)
     table = header.without_repeated_header(table, reading)
-    source, target = _ends(table, reading)
+    source, target = end_columns(table, reading)
     reading.glimpses["edges"] = table.glimpse(source=source, target=target)
 
     def is_edge(row: Row) -> bool:
-        return bool(row[source] and row[target]) and not _sums_its_column(table, row)
+        return bool(row[source] and row[target]) and not _holds_sums(table, row)
 
     return EdgeLayout(header.without_total(table, reading, is_edge), source, target)
 
@@ -58,6 +57,8 @@ def table_start(table: Table, reading: Reading) -> int:
                 return index
             break
     names = {cell for row in rows[1:] for cell in row[:2]} - {""}
+    if _opens_with_counts(table, rows):
+        return 1
     if not rows or not names.isdisjoint(rows[0]):
         return 0
     numeric = [header.filled(row) > 1 and all(map(is_number, row[:2])) for row in rows]
@@ -69,15 +70,29 @@ def table_start(table: Table, reading: Reading) -> int:
     return header.title_rows(rows)
 
 
+def _opens_with_counts(table: Table, rows: Sequence[Row]) -> bool:
+    """A first line such as `34 78`, which counts the nodes and the edges."""
+    counts = [cell for cell in rows[0] if cell] if len(rows) > 2 else []
+    if not counts or len(counts) > 3 or not all(map(str.isdecimal, counts)):
+        return False
+    if len(counts) == 1:
+        return header.filled(rows[1]) > 1
+    if counts[-1] != str(len(table) - 1):
+        return False
+    ends = [plain_integers(table.text(column)[1:]) for column in (0, 1)]
+    highest = [numbers.max() for numbers in ends if numbers is not None]
+    if len(highest) < 2 or len(counts[0]) > 18 or int(counts[0]) - max(highest) not in (0, 1):
+        return False
+    return len(counts) != header.filled(rows[1]) or len(table) - 1 > max(highest)
+
+
 def _names_chosen_columns(row: Row, reading: Reading) -> bool:
     wanted = {
-        name.casefold() for name in _chosen(reading) if name and not name.lstrip("#").isdigit()
+        name.casefold()
+        for name in (reading.options.source_column, reading.options.target_column)
+        if name and not name.lstrip("#").isdigit()
     }
     return bool(wanted) and wanted <= {cell.casefold() for cell in row}
-
-
-def _chosen(reading: Reading) -> tuple[str | None, str | None]:
-    return reading.options.source_column, reading.options.target_column
 
 
 def _with_header(table: Table, reading: Reading) -> Table:
@@ -102,7 +117,7 @@ def _has_header(table: Table, reading: Reading) -> bool:
         return True
     over_numbers = header.heads_numbers(rows)
     if named and len(first[named[0]]) > 1 and over_numbers is not False:
-        return True
+        return bool(over_numbers) or _keeps_usual_header(table, first, named, reading)
     if over_numbers is False or any(cell.startswith("{") for cell in first):
         return False
     ends = _names_ends(first) or (0, 1)
@@ -116,6 +131,23 @@ def _has_header(table: Table, reading: Reading) -> bool:
     return _guess_header(table, names, [row[end] for row in rows[1:] for end in ends], reading)
 
 
+def _keeps_usual_header(table: Table, first: Row, ends: tuple[int, int], reading: Reading) -> bool:
+    """`head` and `tail` are headings, but in a graph of words they may be nodes."""
+    names = [first[end] for end in ends]
+    if plain(names[0]) in ("source", "src") or not header.occurs_below(table, names, ends):
+        return True
+    _report_first_row(table, names, plain(names[0]) == "from", reading.doubt)
+    return plain(names[0]) == "from"
+
+
+def _report_first_row(
+    table: Table, names: Row, is_header: bool, report: Callable[[Path, str, int], None]
+) -> None:
+    taken, option = ("the header", "--no-header") if is_header else ("an edge", "--header")
+    cause = f"{names[0]!r} and {names[1]!r} were read as {taken}. If not so, use {option}."
+    report(table.path, cause, table.line(0))
+
+
 def _guess_header(table: Table, names: Row, below: Row, reading: Reading) -> bool:
     """Neither numbers nor a recurring name settle it."""
     patterns = {_pattern(name) for name in below}
@@ -124,14 +156,11 @@ def _guess_header(table: Table, names: Row, below: Row, reading: Reading) -> boo
     unlike = len(below) > 3 and patterns.isdisjoint(map(_pattern, names))
     worded = not in_series and bool(_names_ends(names) or all(map(vocabulary.is_heading, names)))
     over_ids = patterns == {"9"}
-    if worded or (over_ids and header.looks_like_headings(names)):
+    if worded or (over_ids and (_names_ends(names) or header.looks_like_headings(names))):
         return True
     is_header = over_ids or unlike or (not in_series and header.looks_like_headings(names))
     if below and (is_header or not in_series):
-        taken, option = ("the header", "--no-header") if is_header else ("an edge", "--header")
-        cause = f"{names[0]!r} and {names[1]!r} were read as {taken}. If not so, use {option}."
-        report = reading.warn if over_ids else reading.doubt
-        report(table.path, cause, table.line(0))
+        _report_first_row(table, names, is_header, reading.warn if over_ids else reading.doubt)
     return is_header
 
 
@@ -142,78 +171,13 @@ def _pattern(name: str) -> str:
     return "a" * any(map(str.islower, name)) + "1" * any(map(str.isdigit, name))
 
 
-def _ends(table: Table, reading: Reading) -> tuple[int, int]:
-    source, target = (name and table.column_named(name) for name in _chosen(reading))
-    if isinstance(source, int) and isinstance(target, int):
-        if source == target:
-            raise UserError("The source and the target must be different columns.")
-        return source, target
-    guess = _guess_ends(table, reading)
-    if isinstance(source, int):
-        return source, guess[guess[1] != source]
-    if isinstance(target, int):
-        return guess[guess[0] == target], target
-    return guess
-
-
-def _guess_ends(table: Table, reading: Reading) -> tuple[int, int]:
-    headings = table.header or ()
-    if ends := named_ends(headings) or numbered_ends(headings[:_ENDS_CONSIDERED]):
-        return ends
-    columns = list(zip(*table.rows(), strict=True))[:_ENDS_CONSIDERED] or [()] * table.width
-    indexed = [index for index in range(len(columns)) if not counts_rows(table, index)]
-    usable = [index for index in indexed if _could_name_nodes(table, index, columns[index])]
-    if len(usable) > 2 and plain(table.heading(usable[0])) == "edgeid":
-        usable = usable[1:]
-    if len(usable) < 2:
-        _check_ends_present(table, indexed)
-        usable = indexed
-    ends, sure = _best_pair(columns, usable)
-    keyed = len(usable) > 2 and plain(table.heading(usable[0])) == "id"
-    if keyed and len(set(columns[usable[0]])) == len(columns[usable[0]]):
-        ends, sure = _best_pair(columns, usable[1:])[0], False
-    if not sure or (not headings and ends != (0, 1)):
-        source, target = (repr(table.heading(end)) for end in ends)
-        reading.doubt(
-            table.path,
-            f"edges were read from {source} to {target}. "
-            "Choose other columns with --source-column and --target-column.",
-        )
-    return ends
-
-
-def _check_ends_present(table: Table, columns: list[int]) -> None:
-    words = {plain(name) for name in table.header or ()}
-    if len(columns) < 2 or (words & {"source", "target", "src", "dst"} and "weight" in words):
-        raise AmbiguousFile(table.path, "it needs both a source column and a target column.")
-
-
-def _could_name_nodes(table: Table, index: int, cells: Sequence[str]) -> bool:
-    if table.header and plain(table.header[index]) in vocabulary.MEASURE_WORDS:
-        return False
-    fractions = [cell for cell in cells if re.fullmatch(r"-?\d*\.\d*[1-9]\d*", cell)]
-    return not (fractions and all(map(is_number, cells)) and "e+" not in cells[0])
-
-
-def _best_pair(columns: list[tuple[str, ...]], usable: list[int]) -> tuple[tuple[int, int], bool]:
-    """The first two, unless they share no name and another pair does. Numbers meet by chance."""
-    first = (usable[0], usable[1])
-    names = {index: set(columns[index]) - {""} for index in usable}
-    if len(usable) == 2 or names[first[0]] & names[first[1]]:
-        return first, True
-    worded = [index for index in usable if not all(map(is_number, names[index]))]
-    pairs = list(combinations(worded, 2))
-    best = max(pairs, key=lambda pair: len(names[pair[0]] & names[pair[1]]), default=None)
-    if best and (names[best[0]] & names[best[1]] or len(worded) == 2):
-        return best, best == first
-    return first, not worded or set(worded).isdisjoint(usable[2:])
-
-
-def _sums_its_column(table: Table, last: Row) -> bool:
-    for index in range(table.width):
-        if is_number(last[index]) and len(table) > 2:
-            column = read_column(table, index, Reading())
-            values = column.dense()
-            if not column.is_text and abs(values[:-1].sum() - values[-1]) < 1e-6 * abs(values[-1]):
-                return True
-    return False
+def _holds_sums(table: Table, last: Row) -> bool:
+    """Whether the last row has numbers, and each is the sum of those above it."""
+    numeric = [index for index in range(table.width) if is_number(last[index])]
+    columns = [read_column(table, index, Reading()) for index in numeric]
+    values = [column.dense() for column in columns if not column.is_text]
+    return (
+        bool(values)
+        and len(table) > 2
+        and all(np.isclose(np.nansum(v[:-1]), v[-1]) for v in values)
+    )

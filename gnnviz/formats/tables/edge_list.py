@@ -22,11 +22,10 @@ from gnnviz.formats.tables import names as naming
 from gnnviz.formats.tables.dialect import BLANKS, MARKS
 from gnnviz.formats.tables.edge_layout import EdgeLayout
 from gnnviz.formats.tables.fields import Field, as_columns, holds_dicts, read_fields
-from gnnviz.formats.tables.table import Cells, Table, flags
+from gnnviz.formats.tables.table import Cells, Table, flags, is_number
 from gnnviz.formats.vocabulary import plain
 
 _DIRECTIONS = {"directed": True, "undirected": False, "mutual": False}
-_ARROWS = {"->": True, "-->": True, "→": True, "--": False, "<->": False}
 _KONECT = re.compile(r"(a?sym|bip)\b")
 _DECLARED = re.compile(r"(?i)(un)?directed\b(?!\W+(false|no|0))")
 _TWO_MODE_WORDS = {"item", "movie", "product", "book", "song", "artist", "event"}
@@ -68,14 +67,20 @@ def _check_unsplit_names(layout: EdgeLayout, reading: Reading) -> None:
     if table.header or table.separator not in (",", BLANKS) or table.width < 3:
         return
     extra = flags(pc.not_equal(table.columns[-1], ""))
-    if extra.all() or holds_dicts(table, table.width - 1) or reading.options.shape:
+    if holds_dicts(table, table.width - 1) or reading.options.shape:
         return
     worded = extra & ~flags(pc.match_substring_regex(table.columns[-1], r"^[-+.\d]"))
+    if extra.all():
+        # `New York Paris` and `Paris New York` are equally long, but share words across columns.
+        if table.separator != BLANKS or layout.target != 1:
+            return
+        ends = [cell for row in table.rows() for cell in row[:2]]
+        worded &= flags(pc.is_in(table.columns[-1], pa.array(ends, pa.string())))
     if worded.any():
         mark = "space" if table.separator == BLANKS else "comma"
         raise AmbiguousFile(
             table.path,
-            f"this row has more values than others. Put a name that holds a {mark} in quotes, "
+            f"this row has more values than an edge needs. Put a name with a {mark} in quotes, "
             "or use --shape edges to keep the extra values as edge data.",
             table.line(int(worded.argmax())),
         )
@@ -85,7 +90,10 @@ def _without_half_edges(layout: EdgeLayout, reading: Reading) -> tuple[EdgeLayou
     """Rows that lack an end are no edges, but the name that one does give is still a node."""
     table = layout.table
     ends = {"source": table.text(layout.source), "target": table.text(layout.target)}
-    empty = {word: flags(pc.equal(pc.binary_length(cells), 0)) for word, cells in ends.items()}
+    empty = {
+        word: flags(pc.equal(pc.binary_length(cells), pa.scalar(0, pa.int32())))
+        for word, cells in ends.items()
+    }
     broken = empty["source"] | empty["target"]
     if not broken.any():
         return layout, pa.array([], pa.string())
@@ -143,6 +151,9 @@ def _report_odd_names(table: Table, numbering: naming.Numbering, reading: Readin
         report(second, cause, len(alike))
     if table.separator is None:
         return
+    for node in np.flatnonzero(flags(pc.match_substring(numbering.names, "E+")))[:1]:
+        if is_number(numbering.names[int(node)].as_py()):
+            report(node, f"{name(node)} looks like a long id that a spreadsheet has rounded.", 1)
     marked = naming.starting_with(numbering.names, MARKS)
     if len(marked) and not np.isin(numbering.dst, marked).any():
         report(marked[0], f"{name(marked[0])} was read as a name, not as a comment.", len(marked))
@@ -189,7 +200,9 @@ def _conventionally_named(fields: list[Field], table: Table) -> list[Field]:
 def _take_directions(fields: list[Field]) -> Mask | None:
     """Remove Gephi's Type column, or a column of arrows, and say which rows run one way."""
     for index, (name, column) in enumerate(fields):
-        meanings = _DIRECTIONS if plain(name) in ("type", "direction", "edgetype") else _ARROWS
+        meanings = (
+            _DIRECTIONS if plain(name) in ("type", "direction", "edgetype") else vocabulary.ARROWS
+        )
         if (one_way := _directions(column, meanings)) is not None:
             del fields[index]
             return one_way

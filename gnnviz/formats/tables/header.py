@@ -13,9 +13,11 @@ from gnnviz.formats import vocabulary
 from gnnviz.formats.reading import Reading, others
 from gnnviz.formats.tables.dialect import BLANKS, split_line
 from gnnviz.formats.tables.table import Table, flags, is_number
+from gnnviz.formats.tables.values import cleaned
 
 Row = Sequence[str]
 TITLE_ROWS = 30
+_ROWS_AT_A_TIME = 1 << 17
 TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|totale|итого|合计|总计|合計):?")
 
 
@@ -59,7 +61,7 @@ def realigned(table: Table) -> Table:
 
 def headed(table: Table) -> Table:
     """With its first row as the header."""
-    header = [name.strip() for name in table.rows(0, 1)[0]]
+    header = [name.strip() for name in cleaned(pa.array(table.rows(0, 1)[0])).to_pylist()]
     header[0] = header[0].lstrip("#% ")
     return replace(table.sliced(1), header=header)
 
@@ -86,10 +88,14 @@ def heads_numbers(rows: Sequence[Row]) -> bool | None:
 
 def occurs_below(table: Table, names: Row, columns: Sequence[int]) -> bool:
     """Whether a name of the first row recurs, other than in a copy of that row."""
-    body = table.sliced(1)
-    found = [flags(pc.equal(body.text(column), name)) for column in columns for name in names]
-    recurring = np.any(found, axis=0)
-    return bool(recurring.any() and (recurring & ~body.rows_equal_to(table.rows(0, 1)[0])).any())
+    first = table.rows(0, 1)[0]
+    for start in range(1, len(table), _ROWS_AT_A_TIME):
+        part = table.sliced(start, start + _ROWS_AT_A_TIME)
+        found = [flags(pc.equal(part.text(column), name)) for column in columns for name in names]
+        recurring = np.any(found, axis=0)
+        if recurring.any() and (recurring & ~part.rows_equal_to(first)).any():
+            return True
+    return False
 
 
 def without_repeated_header(table: Table, reading: Reading) -> Table:

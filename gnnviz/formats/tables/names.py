@@ -1,7 +1,5 @@
 """Node names: numbering them quickly, and noticing those that may be one node spelled twice."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,9 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gnnviz.core.arrays import Array, Indices
+from gnnviz.formats.tables.interning import LONGEST_NAME, NameTable
 from gnnviz.formats.tables.table import Cells, flags
 from gnnviz.formats.tables.values import cleaned, encoded, plain_integers
 
+_PART = 1 << 16
 _SAVETXT_INTEGER = r"^\d\.\d{18}e\+(0\d|1[0-4])$"
 
 
@@ -25,32 +25,43 @@ class Numbering:
 
 def number_nodes(senders: Cells, receivers: Cells) -> Numbering:
     """Integer names in rising order, and any others in the order of their first appearance."""
-    first, second = _each(plain_integers, senders, receivers)
-    if first is None or second is None:
-        first, second = _savetxt_integers(senders), _savetxt_integers(receivers)
-    if first is not None and second is not None:
-        return _number_integers(first, second)
-    (src, sending), (dst, receiving) = _each(encoded, senders, receivers)
-    merged, names = encoded(pa.chunked_array([cleaned(sending), cleaned(receiving)]))
-    appearances = np.concatenate([_first_rows(src) * 2, _first_rows(dst) * 2 + 1])
-    earliest = np.full(len(names), 2 * len(src))
-    np.minimum.at(earliest, merged, appearances)
-    order = np.argsort(earliest)
-    rank = np.empty_like(order)
-    rank[order] = np.arange(len(order))
-    nodes = rank[merged]
-    return Numbering(names.take(order), nodes[src], nodes[len(sending) :][dst])
+    for as_integers in (plain_integers, _savetxt_integers):
+        first = as_integers(senders)
+        if first is not None and (second := as_integers(receivers)) is not None:
+            return _number_integers(first, second)
+    codes, written = _interned(pa.chunked_array([*senders.chunks, *receivers.chunks]))
+    if (names := cleaned(written)) is not written:
+        merged, names = encoded(pa.chunked_array([names]))
+        codes = merged[codes]
+    src, dst = codes[: len(senders)], codes[len(senders) :]
+    appearances = np.minimum(_first_rows(src, len(names)) * 2, _first_rows(dst, len(names)) * 2 + 1)
+    order = np.sort(appearances.astype(np.int64) << 32 | np.arange(len(names))) & 0xFFFFFFFF
+    rank = np.empty(len(names), np.int32)
+    rank[order] = np.arange(len(names))
+    return Numbering(names.take(order), _renumbered(src, rank), _renumbered(dst, rank))
 
 
-def _each(work: Callable[[Cells], object], *columns: Cells) -> list:
-    with ThreadPoolExecutor(len(columns)) as threads:
-        return list(threads.map(work, columns))
+def _renumbered(codes: Indices, rank: Indices) -> Indices:
+    """`rank[codes]` as int64, a part at a time so that NumPy's temporaries stay in the cache."""
+    nodes = np.empty(len(codes), np.int64)
+    for start in range(0, len(codes), _PART):
+        nodes[start : start + _PART] = rank.take(codes[start : start + _PART])
+    return nodes
 
 
-def _first_rows(codes: Indices) -> Indices:
-    """Codes were given in order of appearance, so each new one is the highest so far."""
-    highest = np.maximum.accumulate(codes)
-    return np.searchsorted(highest, np.arange(highest[-1] + 1, dtype=codes.dtype))
+def _interned(cells: Cells) -> tuple[Indices, pa.Array]:
+    longest = pc.max(pc.binary_length(cells)).as_py()
+    if longest > LONGEST_NAME:
+        return encoded(cells)
+    table = NameTable(longest)
+    return table.codes(cells), table.names()
+
+
+def _first_rows(codes: Indices, count: int) -> Indices:
+    """Where each code first appears; past the end if it does not."""
+    rows = np.full(count, len(codes), np.int32)
+    np.minimum.at(rows, codes, np.arange(len(codes), dtype=np.int32))
+    return rows
 
 
 def _savetxt_integers(cells: Cells) -> Array | None:
@@ -70,8 +81,8 @@ def _number_integers(senders: Array, receivers: Array) -> Numbering:
         used[senders] = used[receivers] = True
         numbers = np.flatnonzero(used)
         if len(numbers) < len(used):
-            rank = np.cumsum(used) - 1
-            senders, receivers = rank[senders], rank[receivers]
+            rank = np.cumsum(used, dtype=np.int32) - 1
+            senders, receivers = _renumbered(senders, rank), _renumbered(receivers, rank)
     else:
         codes, distinct = encoded(pa.chunked_array([senders, receivers], pa.int64()))
         numbers, rank = np.unique(distinct.to_numpy(zero_copy_only=False), return_inverse=True)
@@ -94,8 +105,8 @@ def look_alikes(names: pa.Array) -> list[tuple[int, int]]:
     keys = loosely(names)
     if keys.equals(names):
         return []
-    codes, _ = encoded(pa.chunked_array([keys]))
-    originals = _first_rows(codes)[codes]
+    codes, distinct = _interned(pa.chunked_array([keys]))
+    originals = _first_rows(codes, len(distinct))[codes]
     return [
         (int(originals[node]), int(node))
         for node in np.flatnonzero(originals != np.arange(len(codes)))

@@ -12,37 +12,25 @@ from gnnviz.core.column import Column
 from gnnviz.core.errors import FileError
 from gnnviz.core.graph import MASK_COLUMNS, Graph
 from gnnviz.core.wording import counted, listed
-from gnnviz.formats import roles, vocabulary
+from gnnviz.formats import roles
 from gnnviz.formats.columns import gathered
-from gnnviz.formats.options import AmbiguousFile
 from gnnviz.formats.reading import Reading, others
-from gnnviz.formats.tables import header
 from gnnviz.formats.tables.fields import as_columns, read_fields
-from gnnviz.formats.tables.header import Row
 from gnnviz.formats.tables.labels import conventional_fields, with_gaps_unlabelled
-from gnnviz.formats.tables.table import Table, flags, is_number
+from gnnviz.formats.tables.node_layout import ids_in, node_layout, without_point_zero
+from gnnviz.formats.tables.table import Table, flags
 from gnnviz.formats.tables.values import cleaned, encoded
-from gnnviz.formats.vocabulary import plain
-
-_IDS_CONSIDERED = 8
 
 
 def join_node_table(graph: Graph, table: Table, reading: Reading) -> Graph:
     names = pa.array(graph.names, pa.string())
-    if table.header is None:
-        table = _with_header(table, names, reading)
-    reading.glimpses["nodes"] = table.glimpse()
-    header.check_no_overflow(table)
-    table = header.without_repeated_header(table, reading)
-    key = _id_column(table, names, reading)
-    reading.glimpses["nodes"] = table.glimpse(id=key)
-    table = header.without_total(table, reading, lambda row: row[key] in graph.names)
+    table, key = node_layout(table, names, reading)
     table = _without_repeats(_without_blank_ids(table, key, reading), key, reading)
     ids, nodes = _matched(table, key, names, reading)
     columns = as_columns(conventional_fields(read_fields(table, (key,), reading), table))
+    for name in roles.label_candidates(columns):
+        columns[name] = with_gaps_unlabelled(columns[name], name, table.path, reading)
     label = roles.sole_label(columns)
-    if label is not None:
-        columns[label] = with_gaps_unlabelled(columns[label], label, table.path, reading)
 
     row_of_node = np.full(graph.num_nodes, -1)
     row_of_node[nodes[nodes >= 0]] = np.flatnonzero(nodes >= 0)
@@ -69,108 +57,6 @@ def _gathered(columns: dict[str, Column], rows: Indices) -> dict[str, Column]:
     }
 
 
-def _candidates(row: Row) -> list[int]:
-    edges = {*range(min(len(row), _IDS_CONSIDERED)), len(row) - 1}
-    return sorted(
-        edges | {index for index, name in enumerate(row) if plain(name) in vocabulary.ID_WORDS}
-    )
-
-
-def _has_id_heading(row: Row) -> bool:
-    return any(cell and vocabulary.is_id(cell) for cell in row)
-
-
-def _with_header(table: Table, names: pa.Array, reading: Reading) -> Table:
-    """The header is the row above the first that names a node."""
-    rows = table.rows()
-    if table.width > 1:
-        start = next(
-            (
-                i
-                for i, row in enumerate(rows[: header.TITLE_ROWS])
-                if header.filled(row) > 1 and (_has_id_heading(row) or _names_a_node(row, names))
-            ),
-            0,
-        )
-        if not _has_id_heading(rows[start]) or _names_a_node(rows[start], names):
-            start = min(start, header.title_rows(rows))
-        table = header.without_titles(table, start, reading)
-    table = header.realigned(table)
-    rows = table.rows()
-    first = rows[0]
-    commented = header.headed_by_comment(table, _has_id_heading)
-    if commented is not None and not _has_id_heading(first):
-        return commented
-    key = max(_candidates(first), key=lambda index: _matches(table, index, names))
-    if reading.options.id_column in first and not str(reading.options.id_column).isdigit():
-        return header.headed(table)
-    if _names_a_node([first[key]], names):
-        is_header = plain(first[key]) in vocabulary.ID_WORDS and header.occurs_below(
-            table, [first[key]], [key]
-        )
-    else:
-        # It is either the header or a node without edges.
-        over_numbers = header.heads_numbers(rows)
-        recurs = any(cell and cell in column for cell, *column in zip(*rows, strict=True))
-        worded = not first[key] or _has_id_heading(first) or header.looks_like_headings(first)
-        is_header = bool(over_numbers) or (
-            not is_number(first[key]) and (worded or (over_numbers is None and not recurs))
-        )
-    return header.headed(table) if is_header else table
-
-
-def _names_a_node(row: Row, names: pa.Array) -> bool:
-    return bool(pc.any(pc.is_in(names, pa.array(row[:_IDS_CONSIDERED], pa.string()))).as_py())
-
-
-def _ids(table: Table, index: int) -> pa.Array:
-    return cleaned(table.text(index).combine_chunks())
-
-
-def _without_point_zero(ids: pa.Array) -> pa.Array:
-    return pc.replace_substring_regex(ids, r"^(-?\d+)\.0+$", r"\1")
-
-
-def _matches(table: Table, index: int, names: pa.Array) -> int:
-    """How many of the graph's first nodes the column names."""
-    ids = _without_point_zero(pc.unique(_ids(table, index)))
-    return int(pc.sum(pc.is_in(_without_point_zero(names[:2000]), ids), min_count=0).as_py())
-
-
-def _id_column(table: Table, names: pa.Array, reading: Reading) -> int:
-    if reading.options.id_column:
-        return table.column_named(reading.options.id_column)
-    headings = table.header or [""] * table.width
-    matches = {index: _matches(table, index, names) for index in _candidates(headings)}
-    best = max(matches.values())
-    if len(names) and len(table) and not best:
-        named = next((i for i in matches if headings[i] and vocabulary.is_id(headings[i])), 0)
-        theirs = listed(list(map(repr, table.text(named)[:3].to_pylist())))
-        raise AmbiguousFile(
-            table.path,
-            f"none of its ids is a node of the graph. The graph has "
-            f"{listed(list(map(repr, names[:3].to_pylist())))}; column {table.heading(named)!r} "
-            f"has {theirs}. Name the column of ids with --id-column.",
-        )
-
-    def merit(index: int) -> tuple[bool, ...]:
-        name = headings[index]
-        credible = matches[index] * 2 >= best
-        # A nameless index matches numbered nodes by position alone, so any named id comes first.
-        return (
-            credible and plain(name) in ("id", "nodeid"),
-            credible
-            and bool(plain(name))
-            and not vocabulary.is_row_number(name)
-            and plain(name) not in ("index", "idx")
-            and vocabulary.is_id(name),
-            matches[index] == best and not (table.header and vocabulary.is_row_number(name)),
-            matches[index] == best,
-        )
-
-    return max(matches, key=merit)
-
-
 def _without_blank_ids(table: Table, key: int, reading: Reading) -> Table:
     blank = flags(pc.equal(table.text(key), ""))
     if blank.any():
@@ -180,7 +66,7 @@ def _without_blank_ids(table: Table, key: int, reading: Reading) -> Table:
 
 
 def _without_repeats(table: Table, key: int, reading: Reading) -> Table:
-    codes, distinct = encoded(pa.chunked_array([_ids(table, key)]))
+    codes, distinct = encoded(pa.chunked_array([ids_in(table, key)]))
     if len(distinct) == len(table):
         return table
     first_rows = np.unique(codes, return_index=True)[1][codes]
@@ -205,11 +91,10 @@ def _without_repeats(table: Table, key: int, reading: Reading) -> Table:
 
 def _matched(table: Table, key: int, names: pa.Array, reading: Reading) -> tuple[pa.Array, Indices]:
     """The ids, and the node that each one names; -1 for a node that only the table has."""
-    ids = _ids(table, key)
+    ids = ids_in(table, key)
     nodes = pc.fill_null(pc.index_in(ids, cleaned(names)), -1).to_numpy()
     if (nodes < 0).any():
-        # pandas writes 7.0 for 7 once a column has a gap.
-        loose = pc.fill_null(pc.index_in(*map(_without_point_zero, (ids, names))), -1).to_numpy()
+        loose = pc.fill_null(pc.index_in(*map(without_point_zero, (ids, names))), -1).to_numpy()
         loose = np.where(nodes < 0, loose, nodes)
         found = loose[loose >= 0]
         if (loose != nodes).any() and len(np.unique(found)) == len(found):

@@ -50,6 +50,11 @@ def _read_parquet(entry: Entry) -> Table:
     groups = [about.row_group(index) for index in range(about.num_row_groups)]
     limits.UNPACKED_BYTES.check(sum(group.total_byte_size for group in groups), entry.path)
     table = stored.read()
+    # pandas stores its index last, and writes it first everywhere else.
+    order = sorted(
+        range(table.num_columns), key=lambda i: "__index_level" not in table.column_names[i]
+    )
+    table = table.select(order)
     header = [re.sub(r"__index_level_\d+__", "", name) for name in table.column_names]
     lines = np.arange(1, len(table) + 1, dtype=np.int32)
     return Table(entry.path, [_plainly_typed(cells) for cells in table.columns], lines, header)
@@ -74,7 +79,7 @@ def _read_workbook(entry: Entry, reading: Reading) -> list[Table]:
     tables = []
     for name in workbook.sheet_names:
         reading.progress.report(f"Reading {entry.path.name}")
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         rows: Sequence[Sequence[Any]] = sheet.to_python(skip_empty_area=True)
         first_line = sheet.start[0] + 1 if sheet.start else 1
         cells = [[_cell_text(value) for value in row] for row in rows]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -16,14 +17,13 @@ from gnnviz.core import limits
 from gnnviz.core.arrays import Indices, Mask
 from gnnviz.core.errors import UserError
 from gnnviz.core.wording import listed
-from gnnviz.formats.reading import Glimpse
+from gnnviz.formats.reading import GLIMPSE_SIZE, Glimpse
 
-Cells = pa.ChunkedArray
+Cells: TypeAlias = pa.ChunkedArray
 """One column. Text, with "" for an empty cell; only Parquet has other types."""
 
 NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 SAMPLE_ROWS = 500
-_GLIMPSE_SIZE = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +70,8 @@ class Table:
         return (self.header[column] if self.header else "") or f"column{column + 1}"
 
     def glimpse(self, **roles: int) -> Glimpse:
-        shown = replace(self, columns=self.columns[:_GLIMPSE_SIZE])
-        rows = tuple(tuple(cell[:200] for cell in row) for row in shown.rows(0, _GLIMPSE_SIZE))
+        shown = replace(self, columns=self.columns[:GLIMPSE_SIZE])
+        rows = tuple(tuple(cell[:200] for cell in row) for row in shown.rows(0, GLIMPSE_SIZE))
         headings = tuple(map(self.heading, range(shown.width)))
         lines = tuple(self.lines[: len(rows)].tolist())
         return Glimpse(headings, rows, lines, roles, self.separator is not None)
@@ -88,13 +88,10 @@ class Table:
         return replace(self, columns=columns, lines=self.lines[~dropped])
 
     def rows_equal_to(self, values: Sequence[str]) -> Mask:
-        candidates = np.flatnonzero(flags(pc.equal(self.text(0), values[0])))
-        for column in range(1, self.width):
-            if len(candidates):
-                cells = self.text(column).take(candidates)
-                candidates = candidates[flags(pc.equal(cells, values[column]))]
-        matching = np.zeros(len(self), dtype=bool)
-        matching[candidates] = True
+        matching = np.ones(len(self), dtype=bool)
+        for column, value in enumerate(values):
+            if matching.any():
+                matching &= flags(pc.equal(self.text(column), value))
         return matching
 
     def tidied(self) -> Table:
@@ -134,7 +131,7 @@ def as_text(cells: Cells) -> Cells:
 
 
 def flags(values: Cells | pa.Array) -> Mask:
-    return np.asarray(values.to_numpy(zero_copy_only=False), dtype=bool)
+    return np.asarray(values.to_numpy(zero_copy_only=False), dtype=np.bool_)
 
 
 def is_number(cell: str) -> bool:

@@ -15,6 +15,8 @@ from gnnviz.core.column import Column
 from gnnviz.core.dataset import Dataset
 from gnnviz.core.errors import UserError
 from gnnviz.core.graph import Graph
+from gnnviz.core.wording import listed
+from gnnviz.formats.tables.table import is_number
 from gnnviz.formats.writers.writing import Cells, Piece, Writing, cells_of, looked_up, quoted_names
 
 _FORMULA = r"^'*[-=+@\t\r]"
@@ -28,7 +30,7 @@ def node_table_path(path: Path) -> Path:
 
 def write(dataset: Dataset, writing: Writing) -> None:
     graph = writing.flattened(dataset)
-    names = quoted_names(graph.names, _quote)
+    names = quoted_names(graph.names, spreadsheet_cells)
     edata = dict(graph.edata)
     if graph.directed:
         heading = "direction" if "type" in map(str.lower, edata) else "type"
@@ -45,6 +47,8 @@ def write(dataset: Dataset, writing: Writing) -> None:
         writing.lost(
             "the difference between kinds of line end, or between ways to store an accent."
         )
+    if numeric := _numeric_texts(graph):
+        writing.lost(f"types, so the text in {listed(numeric)} will be read as numbers.")
     with ExitStack() as files:
         if _needs_node_table(graph):
             if nodes.exists() and not writing.path.exists():
@@ -65,6 +69,16 @@ def _all_text(graph: Graph) -> str:
     return " ".join(chain(graph.names, graph.ndata, graph.edata, *categories))
 
 
+def _numeric_texts(graph: Graph) -> list[str]:
+    return [
+        repr(name)
+        for name, column in (*graph.ndata.items(), *graph.edata.items())
+        if column.categories is not None
+        and len(column.categories)
+        and all(map(is_number, column.categories))
+    ]
+
+
 def _needs_node_table(graph: Graph) -> bool:
     linked = np.zeros(graph.num_nodes, dtype=bool)
     linked[graph.src] = linked[graph.dst] = True
@@ -83,14 +97,14 @@ def _table(
     headings, cells = list(keys), list(keys.values())
     for name, column in columns.items():
         headings += [f"{name}[{i}]" for i in range(column.width)] if column.is_vector else [name]
-        cells.append(cells_of(column, _quote, gap="", brackets=""))
-    header = ",".join(_quote(pa.array(headings, pa.string())).to_pylist())
+        cells.append(cells_of(column, spreadsheet_cells, gap="", brackets=""))
+    header = ",".join(spreadsheet_cells(pa.array(headings, pa.string())).to_pylist())
     stream.write(f"{header}\n".encode(encoding))
     pieces: list[Piece] = [piece for cell in cells for piece in (cell, ",")]
     writing.rows(stream, count, [*pieces[:-1], "\n"], columns)
 
 
-def _quote(texts: pa.Array) -> pa.Array:
+def spreadsheet_cells(texts: pa.Array) -> pa.Array:
     """A leading apostrophe keeps a spreadsheet from running a formula; the reader removes it."""
     runs = pc.and_not(
         pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _NUMBER)

@@ -38,9 +38,10 @@ def write(dataset: Dataset, writing: Writing) -> None:
         writing.notes.append(
             "edge_index lists each undirected edge once: in PyG, use to_undirected."
         )
+    arrays[INDEX_KEY] = json.dumps(index)
     writing.progress.report(f"Writing {writing.path.name}")
     with writing.stream() as stream:
-        np.savez(stream, **arrays, **{INDEX_KEY: json.dumps(index)})
+        np.savez(stream, **arrays)
 
 
 def _usual_key(graph: Graph, owner: str, name: str) -> str | None:

@@ -30,7 +30,7 @@ class DatasetDialog(QDialog):
         self.setLayout(
             column(form(("Name", self.name)), about, buttons, spacing=LARGE, margin=HUGE)
         )
-        self.setFixedWidth(400)
+        self.resize(400, self.heightForWidth(400))
 
     @property
     def source(self) -> str:

@@ -16,7 +16,7 @@ from gnnviz.jobs.files import Preview, PreviewImport
 from gnnviz.scene.theme import Theme
 from gnnviz.state.derived import Derived
 from gnnviz.state.session import Session
-from gnnviz.ui.files.choosing import NODE_TABLES, summarised
+from gnnviz.ui.files.choosing import NODE_TABLES, TITLES, summarised
 from gnnviz.ui.widgets.controls import Choice, Segmented, button, icon_button
 from gnnviz.ui.widgets.file_dialogs import choose_file
 from gnnviz.ui.widgets.layout import STRETCH, column, form, framed, row
@@ -24,15 +24,13 @@ from gnnviz.ui.widgets.style import HUGE, LARGE
 from gnnviz.ui.widgets.text import ElidedLabel, Label, menu_text
 
 _AUTOMATIC = (None, "Automatic")
-_CONTROLS: dict[str, tuple[str, str, list[tuple[Any, str]]]] = {
-    "sheet": ("Sheet", "The sheet that holds the edges", []),
+_CONTROLS: dict[str, tuple[str, list[tuple[Any, str]]]] = {
+    "sheet": ("The sheet that holds the edges", []),
     "separator": (
-        "Separator",
         "What stands between the values of a row",
         [(",", "Comma"), (";", "Semicolon"), ("tab", "Tab"), ("space", "Spaces"), ("|", "Bar")],
     ),
     "shape": (
-        "Shape",
         "How the table lists its edges",
         [
             ("edges", "A row for each edge"),
@@ -41,17 +39,15 @@ _CONTROLS: dict[str, tuple[str, str, list[tuple[Any, str]]]] = {
             ("adjacency-list", "Adjacency list"),
         ],
     ),
-    "header": ("First row", "Whether it names the columns", [(True, "Header"), (False, "Data")]),
-    "source_column": ("Source", "The column of senders", []),
-    "target_column": ("Target", "The column of receivers", []),
+    "header": ("Whether it names the columns", [(True, "Header"), (False, "Data")]),
+    "source_column": ("The column of senders", []),
+    "target_column": ("The column of receivers", []),
     "directed": (
-        "Direction",
         "Automatic means undirected, unless the file says otherwise",
         [(True, "Directed"), (False, "Undirected")],
     ),
-    "decimal": ("Decimals", "The mark before a fraction", [("point", "1.5"), ("comma", "1,5")]),
+    "decimal": ("The mark before a fraction", [("point", "1.5"), ("comma", "1,5")]),
     "encoding": (
-        "Encoding",
         "Change this if accented letters look wrong",
         [
             *(("utf-8", "UTF-8"), ("utf-16", "UTF-16"), ("cp1252", "Western")),
@@ -62,9 +58,9 @@ _CONTROLS: dict[str, tuple[str, str, list[tuple[Any, str]]]] = {
             *(("cp932", "Japanese"), ("cp949", "Korean")),
         ],
     ),
-    "id_column": ("Node id", "The node table's column of ids", []),
+    "id_column": ("The node table's column of ids", []),
 }
-"""For each field of `ReadOptions`: its title, its tooltip and its fixed choices."""
+"""For each field of `ReadOptions`: its tooltip and its fixed choices."""
 _COLUMN_ROLES = {"source_column": "edges", "target_column": "edges", "id_column": "nodes"}
 
 
@@ -94,10 +90,11 @@ class ImportDialog(QDialog):
         self.tables.chosen.connect(self._show)
         self.preview.changed.connect(self._show)
         self.finished.connect(self._stop)
+        self.table.setFocus()
         self._ask()
 
     def _choice(self, field: str) -> Choice:
-        _, tip, fixed = _CONTROLS[field]
+        tip, fixed = _CONTROLS[field]
         choice = Choice(tip=tip)
         self._offer(choice, field, [_AUTOMATIC, *fixed])
         choice.chosen.connect(partial(self._set, field))
@@ -111,7 +108,7 @@ class ImportDialog(QDialog):
 
     def _arrange(self) -> None:
         rows: list[tuple[str, Any]] = [
-            (_CONTROLS[field][0], choice) for field, choice in self.choices.items()
+            (TITLES[field], choice) for field, choice in self.choices.items()
         ]
         self._node_row = framed(row(self.nodes, self.no_nodes, spacing=0))
         rows.insert(-1, ("Node table", self._node_row))
@@ -153,7 +150,7 @@ class ImportDialog(QDialog):
         self.summary.setText(
             "Cannot be read this way" if problem else current.summary if current else "Reading…"
         )
-        self.remarks.setText(problem or summarised(last.warnings))
+        self.remarks.setText(summarised([problem] if problem else last.warnings))
         self.remarks.set_role("error" if problem else "warning")
         self.remarks.setVisible(bool(self.remarks.text()))
         self.confirm.setEnabled(current is not None and not problem)
@@ -174,7 +171,7 @@ class ImportDialog(QDialog):
             "source_column": listed,
             "target_column": listed,
             "directed": not self._attaching,
-            "decimal": bool(preview.glimpses),
+            "decimal": edges is not None or "nodes" in preview.glimpses,
             "id_column": "nodes" in preview.glimpses,
         }
         for field, choice in self.choices.items():

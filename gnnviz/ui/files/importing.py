@@ -110,7 +110,7 @@ class FileImporter(QObject):
     def review(self, source: Source, options: ReadOptions | None = None) -> None:
         """Open by way of the import dialog."""
         if Path(source).suffix.lower() == DOCUMENT_SUFFIX:
-            self._open(source, replace(options or ReadOptions(), ask=False))
+            self.open(source, options)
         else:
             self._review(source, options or ReadOptions(), partial(self._open, source))
 
@@ -152,7 +152,9 @@ class FileImporter(QObject):
             if self._document.open(result.document, path if is_document else None, unsaved=unsaved):
                 if path.exists() and not pasted:
                     self._session.preferences.remember_file(path)
-                self._warn("import", result.warnings, None if is_document else review)
+                # Without `ask`, the dialog has just shown them.
+                if options.ask:
+                    self._warn("import", result.warnings, None if is_document else review)
 
         self._read(
             OpenForWindow(source, options),

@@ -1,0 +1,102 @@
+"""Chooses the two columns of an edge list that name nodes."""
+
+import re
+from collections.abc import Sequence
+from itertools import combinations
+
+from gnnviz.core.errors import UserError
+from gnnviz.formats.options import AmbiguousFile
+from gnnviz.formats.reading import Reading
+from gnnviz.formats.tables.fields import counts_rows
+from gnnviz.formats.tables.table import Table, is_number
+from gnnviz.formats.vocabulary import ARROWS, MEASURE_WORDS, named_ends, numbered_ends, plain
+
+_COLUMNS_CONSIDERED = 12
+_FRACTION = re.compile(r"-?\d*\.\d*[1-9]\d*")
+
+Pair = tuple[int, int]
+
+
+def end_columns(table: Table, reading: Reading) -> Pair:
+    wanted = reading.options.source_column, reading.options.target_column
+    source, target = (table.column_named(name) if name else None for name in wanted)
+    if source is not None and target is not None:
+        if source == target:
+            raise UserError("The source and the target must be different columns.")
+        return source, target
+    first, second = _guess(table, reading)
+    if source is not None:
+        return source, first if second == source else second
+    if target is not None:
+        return second if first == target else first, target
+    return first, second
+
+
+def _guess(table: Table, reading: Reading) -> Pair:
+    headings = table.header or ()
+    if ends := named_ends(headings) or numbered_ends(headings[:_COLUMNS_CONSIDERED]):
+        return ends
+    samples = list(zip(*table.rows(), strict=True)) or [()] * table.width
+    considered = enumerate(samples[:_COLUMNS_CONSIDERED])
+    columns = {index: cells for index, cells in considered if not counts_rows(table, index)}
+    usable = {
+        index: cells for index, cells in columns.items() if _may_name_nodes(table, index, cells)
+    }
+    if not headings and not usable.keys() & {0, 1}:
+        # Two leading columns of fractions are names such as 1.1 and 1.10.
+        usable = columns
+    if len(usable) < 2:
+        words = set(map(plain, headings))
+        if len(columns) < 2 or (words & {"source", "target", "src", "dst"} and "weight" in words):
+            raise AmbiguousFile(table.path, "it needs both a source column and a target column.")
+        usable = columns
+    ends, sure = _best_pair(usable, headed=bool(headings))
+    passed_over = [index for index in columns if index < max(ends) and index not in usable]
+    if not sure or any(not _says_its_use(table, index, columns[index]) for index in passed_over):
+        source, target = (repr(table.heading(end)) for end in ends)
+        reading.doubt(
+            table.path,
+            f"edges were read from {source} to {target}. "
+            "Choose other columns with --source-column and --target-column.",
+        )
+    return ends
+
+
+def _says_its_use(table: Table, index: int, cells: Sequence[str]) -> bool:
+    measure = plain(table.heading(index)) in MEASURE_WORDS | {"edgeid"}
+    return measure or (bool(cells) and set(cells) <= ARROWS.keys())
+
+
+def _may_name_nodes(table: Table, index: int, cells: Sequence[str]) -> bool:
+    fractions = any(map(_FRACTION.fullmatch, cells)) and all(map(is_number, cells))
+    return not (fractions or _says_its_use(table, index, cells))
+
+
+def _best_pair(columns: dict[int, tuple[str, ...]], headed: bool) -> tuple[Pair, bool]:
+    """The first two, unless they share no name and another pair does; and whether that is sure."""
+    names = {index: set(cells) - {""} for index, cells in columns.items()}
+
+    def shared(pair: Pair) -> int:
+        return len(names[pair[0]] & names[pair[1]])
+
+    first, *later = combinations(columns, 2)
+    if not later:
+        return first, True
+    leading, following = columns[first[0]], next(pair for pair in later if pair[0] == first[1])
+    if headed and _counts_up(leading) and shared(following):
+        return following, False
+    if shared(first):
+        return first, True
+    worded = [index for index in columns if not all(map(is_number, names[index]))]
+    best = max(combinations(worded, 2), key=shared, default=None)
+    if best and (shared(best) or len(worded) == 2):
+        return best, best == first
+    if worded == [first[0]] and len(names[first[0]]) == 1 < shared(following):
+        # DIMACS starts each edge with the letter e.
+        return following, False
+    # Numbers meet by chance, so without a header they stay in the usual order.
+    return first, set(worded) <= set(first) and not (headed and any(map(shared, later)))
+
+
+def _counts_up(cells: Sequence[str]) -> bool:
+    return any(list(cells) == list(map(str, range(start, start + len(cells)))) for start in (0, 1))
