@@ -195,8 +195,16 @@ class Graph:
         """Where each of these nodes is in `other`, by name; -1 where it is absent."""
         if self.names is other.names or self.names_key == other.names_key:
             return np.arange(self.num_nodes)
-        index_of = dict(zip(other.names.tolist(), range(other.num_nodes), strict=True))
-        return np.array([index_of.get(name, -1) for name in self.names.tolist()], dtype=np.int64)
+        # Most edits leave most names where they were, counted from one end or the other.
+        places = np.full(self.num_nodes, -1, dtype=np.int64)
+        for shift in (0, other.num_nodes - self.num_nodes):
+            nodes = np.arange(max(-shift, 0), min(self.num_nodes, other.num_nodes - shift))
+            kept = nodes[self.names[nodes] == other.names[nodes + shift]]
+            places[kept] = kept + shift
+        free = np.delete(np.arange(other.num_nodes), places[places >= 0])
+        index_of = dict(zip(other.names[free].tolist(), free.tolist(), strict=True))
+        places[places < 0] = [index_of.get(name, -1) for name in self.names[places < 0].tolist()]
+        return places
 
 
 def _keys(columns: Mapping[str, Column]) -> list[tuple[str, str]]:

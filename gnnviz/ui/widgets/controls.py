@@ -70,6 +70,8 @@ class Choice(QComboBox):
 
     def set_options(self, options: Options) -> None:
         previous, pairs = self.value, list(options)
+        if pairs == [(value, self.itemText(index)) for index, value in enumerate(self._values)]:
+            return  # Refilling would disturb an open list.
         self._values = [value for value, _ in pairs]
         self.clear()
         self.addItems([text for _, text in pairs])
