@@ -110,8 +110,10 @@ class Monkey:
 
     def choose(self):
         if (box := self.usable(QComboBox)) is not None and box.count():
-            box.setCurrentIndex(self.random.randrange(box.count()))
-            box.activated.emit(box.currentIndex())
+            item = box.model().index(self.random.randrange(box.count()), 0)
+            if item.flags() & Qt.ItemFlag.ItemIsEnabled:
+                box.setCurrentIndex(item.row())
+                box.activated.emit(item.row())
 
     def click(self):
         if (widget := self.surface()) is not None:

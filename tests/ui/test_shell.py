@@ -3,9 +3,17 @@ import sys
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QObject, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QMessageBox
+from PySide6.QtWidgets import (
+    QApplication,
+    QCheckBox,
+    QFileDialog,
+    QLineEdit,
+    QMessageBox,
+    QPushButton,
+    QToolButton,
+)
 
 from gnnviz.core.document import Document
 from gnnviz.core.graph import Graph
@@ -156,28 +164,39 @@ def test_the_theme_reaches_the_canvas_and_is_remembered(app, preferences):
     assert app.canvas.scene.theme.name == type(preferences)(preferences.folder).theme.name == "dark"
 
 
-def test_every_button_has_a_name_and_no_two_commands_share_a_shortcut(app):
-    for mode in ("step", "train", "gallery", "explore"):
-        app.window.show_mode(app.mode(mode))
-    ours = [b for b in app.window.findChildren(QAbstractButton) if b.isVisibleTo(b.parentWidget())]
-    internal = ("qt_", "Scroll")
-    nameless = [
-        button
-        for button in ours
-        if not (button.text() or button.accessibleName() or button.toolTip())
-        and not button.objectName().startswith(internal)
-        and type(button) is not QAbstractButton
-        and button.parentWidget().metaObject().className() != "QLineEdit"
+@pytest.mark.parametrize("mode", ["explore", "step", "train"])
+def test_every_button_has_a_name_and_no_two_commands_share_a_shortcut(app, mode):
+    for other in ("step", "train", "gallery"):
+        app.mode(other)
+    app.session.navigation.go(mode)
+    kinds = (QPushButton, QToolButton, QCheckBox)
+    shown = [b for kind in kinds for b in app.window.findChildren(kind) if b.isVisible()]
+    ours = [button for button in shown if not isinstance(button.parentWidget(), QLineEdit)]
+    assert [b.parentWidget() for b in ours if not (b.text() or b.accessibleName())] == []
+    keys = [
+        key.toString()
+        for action, command in app.menus.commands.items()
+        if command.mode in (None, mode)
+        for key in action.shortcuts()
     ]
-    assert [(button, button.parentWidget()) for button in nameless] == []
-    for mode in ("explore", "step", "train", "gallery"):
-        keys = [
-            key.toString()
-            for action, command in app.menus.commands.items()
-            if command.mode in (None, mode)
-            for key in action.shortcuts()
-        ]
-        assert len(keys) == len(set(keys))
+    assert len(keys) == len(set(keys))
+
+
+def test_building_the_modes_flashes_no_stray_window(qapp, make_app):
+    shown = []
+
+    class Watcher(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Type.Show and watched.isWidgetType() and watched.isWindow():
+                shown.append(watched)
+            return False
+
+    qapp.installEventFilter(watcher := Watcher())
+    app = make_app()
+    for mode in ("step", "train", "gallery"):
+        app.session.navigation.go(mode)
+    qapp.removeEventFilter(watcher)
+    assert shown == [app.window]
 
 
 def test_a_name_that_looks_like_html_stays_text(make_app):

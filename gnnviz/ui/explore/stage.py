@@ -32,8 +32,9 @@ class Stage(QWidget):
         for page in self._pages.values():
             self._stack.addWidget(page)
             bar.addWidget(page.controls, 1)
-            page.controls.setVisible(page is nodes)
         self.setLayout(column(framed(bar, "modeHeader"), self._stack, spacing=0))
+        edges.controls.hide()
+        matrix.controls.hide()
         self.tabs.chosen.connect(self.show_page)
 
     def show_page(self, name: str) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from PySide6.QtWidgets import QStackedLayout
+from PySide6.QtWidgets import QStackedWidget
 
 from gnnviz.analysis.comparison import Changes, changed_predictions, matched_items, reported_frame
 from gnnviz.analysis.results import item_noun
@@ -88,12 +88,12 @@ class ComparePage(Page):
             side = column(caption, canvas, spacing=SMALL)
             side.setStretch(1, 1)
             sides.addLayout(side, 1)
-        self._views = QStackedLayout()
+        self._views = QStackedWidget()
         self._views.addWidget(framed(sides))
         self._views.addWidget(self.table)
         footer = row(self.summary, self.listing, self.select)
         footer.setStretch(0, 1)
-        layout = column(self.scoreboard, choices, framed(self._views), footer, margin=LARGE)
+        layout = column(self.scoreboard, choices, self._views, footer, margin=LARGE)
         layout.setStretch(2, 1)
         self.setLayout(layout)
 
