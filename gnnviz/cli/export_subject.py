@@ -11,7 +11,6 @@ from gnnviz.analysis.layout import lay_out
 from gnnviz.cli.export_look import LookOptions
 from gnnviz.cli.step_options import StepOptions, chosen_member
 from gnnviz.cli.training_options import (
-    ModelOptions,
     SamplingOptions,
     SplitOptions,
     TrainingOptions,
@@ -90,7 +89,7 @@ class Subject:
             shown.labelled,
             shown.fanouts,
         ]
-        is_new = any(asked) or shown.epochs is not None or given(self._settings)
+        is_new = any(asked) or shown.epochs is not None or given(model.settings)
         return self.document.runs[-1] if self.document.runs and not is_new else None
 
     def spec(self, usual_model: str | None = None) -> TrainSpec:
@@ -99,7 +98,7 @@ class Subject:
             raise UserError("--functions is for the mailbox view. To train, give --model.")
         training = TrainingOptions(epochs=shown.epochs, seed=model.seed, label=shown.label)
         spec = spec_from_options(
-            graph, model.model or usual_model, model.features, training, self._settings
+            graph, model.model or usual_model, model.features, training, model.settings
         )
         spec = SplitOptions(labelled=shown.labelled).applied(spec, graph)
         return SamplingOptions(fanouts=shown.fanouts).applied(spec)
@@ -111,14 +110,3 @@ class Subject:
 
         with redirect_stdout(sys.stderr):
             return trained(self.document.graph, self.spec(), self.progress)
-
-    @property
-    def _settings(self) -> ModelOptions:
-        model = self.model
-        weights = None if model.weights is None else str(model.weights)
-        return ModelOptions(
-            layers=model.layers,
-            edge_weight=model.edge_weight,
-            readout=model.readout,
-            weights_file=weights,
-        )

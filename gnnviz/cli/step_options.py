@@ -2,26 +2,26 @@
 
 import sys
 from contextlib import redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from cyclopts import Parameter
 
 from gnnviz.cli.consent import TrustCode, require_consent
+from gnnviz.cli.training_options import ModelOptions, comma_separated, given
 from gnnviz.core.document import Document
 from gnnviz.core.errors import FileError, UserError
 from gnnviz.core.graph import Graph
 from gnnviz.core.progress import Progress
-from gnnviz.core.specs import ModelSpec, Readout, TrainSpec, UserFunctions
+from gnnviz.core.specs import ModelSpec, TrainSpec, UserFunctions
 from gnnviz.core.step_models import default_step_spec, step_preset
 from gnnviz.core.trace import Trace
 from gnnviz.jobs.tracing import Subject
 
 
-@Parameter(name="*", group="The model")
 @dataclass(frozen=True, kw_only=True)
-class StepOptions:
+class StepOptions(ModelOptions):
     model: str | None = None
     """sum, mean, max, graphconv, gcn, sage, gat, gin, mlp or file.py:factory, untrained. By
     default a .gnnviz file's latest run, or else its model in Step, or else sum."""
@@ -31,25 +31,26 @@ class StepOptions:
     """Column names, one-hot, degree or learnable."""
     layers: Annotated[int | None, Parameter(alias="--rounds")] = None
     """How many layers, or rounds of a model without weights."""
-    edge_weight: str | None = None
-    """The edge column that scales messages."""
-    weights: Path | None = None
-    """Saved weights for a file.py:factory model."""
     seed: int = 0
     """For the untrained weights and learnable features."""
     epoch: int | None = None
     """The epoch of the file's latest run; its last by default."""
     graph: int | None = None
     """Which graph of a collection, counted from 0; the first by default."""
-    readout: Readout | None = None
-    """How a collection's graph becomes one vector."""
     trust_code: TrustCode = False
+
+    @property
+    def settings(self) -> ModelOptions:
+        return ModelOptions(
+            **{each.name: getattr(self, each.name) for each in fields(ModelOptions)}
+        )
 
 
 def traced(document: Document, options: StepOptions, progress: Progress) -> tuple[Graph, Trace]:
     """The trace, and the graph whose nodes it speaks of."""
     member = chosen_member(document.graph, options)
-    if document.runs and not (options.model or options.functions or _changes(options)):
+    described = options.model or options.functions or options.features or given(options.settings)
+    if document.runs and not described:
         run = document.runs[-1]
         epoch = run.last_epoch if options.epoch is None else options.epoch
         if not 0 <= epoch <= run.last_epoch:
@@ -86,12 +87,13 @@ def chosen_member(graph: Graph, options: StepOptions) -> int | None:
 
 
 def _spec(document: Document, options: StepOptions) -> ModelSpec:
-    changes = _changes(options)
+    features = comma_separated(options.features, document.graph.ndata)
+    changes = given(options.settings) | ({"features": features} if features else {})
     if options.functions is not None:
         functions = UserFunctions(source=_source_in(options.functions))
         return step_preset("custom", document.graph).changed(functions=functions, **changes)
     if options.model is not None:
-        spec = step_preset(options.model, document.graph, changes.get("features", ()))
+        spec = step_preset(options.model, document.graph, features)
         if spec.kind != "custom":
             return spec.changed(**changes)
         saved = document.step_spec
@@ -100,17 +102,6 @@ def _spec(document: Document, options: StepOptions) -> ModelSpec:
         spec = default_step_spec(document)
     require_consent(spec, options.trust_code)
     return spec.changed(**changes)
-
-
-def _changes(options: StepOptions) -> dict[str, Any]:
-    given = {
-        "features": tuple(name for names in options.features for name in names.split(",")) or None,
-        "layers": options.layers,
-        "readout": options.readout,
-        "edge_weight": options.edge_weight,
-        "weights_file": options.weights and str(options.weights),
-    }
-    return {name: value for name, value in given.items() if value is not None}
 
 
 def _source_in(path: Path) -> str:

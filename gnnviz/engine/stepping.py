@@ -7,6 +7,7 @@ from torch import nn
 
 from gnnviz.core.errors import UserError
 from gnnviz.core.graph import Graph
+from gnnviz.core.limits import FEATURE_CELLS
 from gnnviz.core.run import Run
 from gnnviz.core.specs import ModelSpec
 from gnnviz.core.step_models import is_weightless
@@ -21,6 +22,8 @@ from gnnviz.engine.models.weightless import Weightless
 from gnnviz.engine.network import Network, build_network, restore_network
 from gnnviz.engine.runtime import dgl
 from gnnviz.engine.tracing.tracer import trace_model
+
+_STEPS_A_LAYER = 4
 
 
 def untrained_network(whole: Graph, shown: Graph, spec: ModelSpec, seed: int = 0) -> Network:
@@ -40,9 +43,21 @@ def trained_network(run: Run, shown: Graph) -> Network:
     return network if shown == run.graph else network.on(shown)
 
 
+def _check_size(network: Network) -> None:
+    """A trace keeps each layer's steps, and DGL builds every message for a Python reducer."""
+    spec, graph, remedy = network.spec, network.graph, "Use fewer layers, or narrower ones."
+    weightless = isinstance(network.model, Weightless)
+    width = network.encoder.width if weightless else spec.hidden
+    steps = spec.layers * (1 if weightless else _STEPS_A_LAYER)
+    FEATURE_CELLS.check(graph.num_nodes * width * steps, "This trace", remedy)
+    if spec.kind in ("custom", "graphconv") or (spec.kind, spec.aggregator) == ("sage", "lstm"):
+        FEATURE_CELLS.check(len(graph.messages) * width, "A Python reducer's messages", remedy)
+
+
 def trace_network(network: Network) -> Trace:
     model, arguments = network.model, (network.g, network.inputs.dense())
     nodes = network.graph.num_nodes
+    _check_size(network)
     if isinstance(model, GraphClassifier):
         return _with_readout_notes(
             trace_model(model, arguments, nodes, layers=model.named_layers())

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from gnnviz.core.document import Document
+from gnnviz.core.limits import Limit
 from gnnviz.core.presets import preset
 from gnnviz.core.progress import SILENT
 from gnnviz.core.specs import UserFunctions
@@ -86,6 +87,7 @@ def test_a_collections_graph_ends_in_its_readout(cli):
         (("--node", "99"), "no node named '99'"),
         (("--features", "age"), "no node column named 'age'"),
         (("--layers", "0"), "will not do for layers"),
+        (("--model", "gcn", "--heads", "0"), "will not do for heads"),
         (("--epoch", "3"), "--epoch needs"),
         (("--functions", "absent.py"), "cannot be read"),
     ],
@@ -94,6 +96,14 @@ def test_mistakes_get_a_sentence(cli, arguments, message):
     result = cli("step", "karate", *arguments)
     assert (result.code, result.out) == (1, "")
     assert message in result.err
+
+
+def test_a_trace_past_the_limit_is_refused(cli):
+    wide = "--features", "learnable", "--learnable-width", 4096, "--rounds", 64
+    assert cli("step", "karate", *wide[:-1], 1).code == 0
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("gnnviz.engine.stepping.FEATURE_CELLS", Limit(1_000_000, "cells"))
+        assert "Use fewer layers" in cli("step", "karate", *wide).err
 
 
 def test_own_functions_print_to_stderr_and_fail_at_their_line(cli, tmp_path):

@@ -28,8 +28,8 @@ from gnnviz.scene.step.view import RoundView, round_title
 _MOST_SHELVES, _LONGEST_REDUCE = 24, 4
 _HEAD, _FOOT, _GRAPH_SHARE = 68, 26, 0.36
 _ZOOMS = (1.5, 1.25, 1.1, 1.0, 0.9, 0.8, 0.72, 0.64, 0.56, 0.5, 0.45)
-_LEAST_LEGIBLE_ZOOM = 0.7
-_LIMITS = ((MOST_CARDS, MOST_STRIPS), (MOST_CARDS, 10), (6, 10), (3, 10), (2, 6), (1, 6))
+_LEAST_LEGIBLE_ZOOM = 0.64
+_LIMITS = ((MOST_CARDS, MOST_STRIPS), (MOST_CARDS, 10), (6, 10), (3, 10), (2, 6), (1, 6), (1, 4))
 """Cards a shelf and strips a card, from the fullest picture to the sparest."""
 
 

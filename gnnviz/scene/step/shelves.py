@@ -71,7 +71,8 @@ class Shelves:
         self.height = float(REMARK_HEIGHT)
         page = min(max(most_cards // self.columns, 1) * self.columns, most_cards)
         for bucket in view.wiring.buckets[:most_shelves]:
-            size = len(bucket.rows) if bucket.degree in opened else page
+            whole = bucket.degree in opened or len(bucket.rows) <= most_cards
+            size = len(bucket.rows) if whole else page
             first = _page_start(bucket, focus, size)
             self._add(bucket, first, size, most_strips)
         self.height += MARGIN - GAP

@@ -23,7 +23,16 @@ from gnnviz.ui.widgets.own_model import OwnModelPicker, choose_model_file
 from gnnviz.ui.widgets.spec_form import NumberBox, SpecForm
 from gnnviz.ui.widgets.text import Label
 
-_FIELDS = ("hidden", "heads", "aggregator", "activation", "residual", "normalise_last", "readout")
+_FIELDS = (
+    "hidden",
+    "heads",
+    "aggregator",
+    "activation",
+    "residual",
+    "normalise_last",
+    "readout",
+    "scaling",
+)
 """Those that change what one forward pass computes, besides its depth."""
 _WEIGHTLESS_SUMMARY = "No weights: each node takes the {} of what its neighbours send."
 _KEYS = "← →  one batch\nShift + ← →  one phase\nCtrl + ← →  one round\nAlt + ← →  one layer"
@@ -63,7 +72,7 @@ class Settings(SidePanel):
     def _align_labels(self) -> None:
         labels = [label for part in self._untrained[1:] for label in part.findChildren(QLabel)]
         for label in labels:
-            label.setMinimumWidth(self.fontMetrics().horizontalAdvance("Edge weights"))
+            label.setMinimumWidth(self.fontMetrics().horizontalAdvance("Scale features"))
 
     def _connect(self) -> None:
         self.own_model.changed.connect(self._source.choose_spec)
@@ -130,7 +139,7 @@ class Settings(SidePanel):
         names = dict.fromkeys([None, *weights, spec.edge_weight])
         self.edge_weight.set_options((name, name or "none") for name in names)
         self.edge_weight.set_value(spec.edge_weight)
-        self._inputs.setRowVisible(self.edge_weight, len(names) > 1 and not spec.is_foreign)
+        self._inputs.setRowVisible(self.edge_weight, len(names) > 1)
         self._inputs.setRowVisible(self.layers, not spec.is_foreign)
         self._inputs.labelForField(self.layers).setProperty(
             "text", "Rounds" if weightless else "Layers"
@@ -138,8 +147,8 @@ class Settings(SidePanel):
         _set_quietly(self.layers, spec.layers)
         self.fields.set_spec(spec)
         self.own_model.set_spec(spec)
-        readout = ("readout",) if graph.collection is not None else ()
-        self.fields.show_only(() if weightless else model_info(spec.kind).fields + readout)
+        general = ("scaling",) if graph.collection is None else ("scaling", "readout")
+        self.fields.show_only(() if weightless else model_info(spec.kind).fields + general)
 
     def _show_moment(self, moment: Moment) -> None:
         run = self._runs().get(moment.run.id, moment.run)

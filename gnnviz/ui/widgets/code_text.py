@@ -6,9 +6,8 @@ from typing import Any
 from pygments.style import Style
 from pygments.token import Token
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFont, QFontDatabase, QKeyEvent, QTextCursor, QTextFormat
+from PySide6.QtGui import QFont, QFontDatabase, QKeyEvent, QShowEvent, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
-from superqt.utils import CodeSyntaxHighlight
 
 from gnnviz.render.style import BODY_TEXT, Colour, qcolour
 from gnnviz.scene.theme import Theme
@@ -28,11 +27,23 @@ class CodeText(QPlainTextEdit):
         super().__init__()
         self.setAccessibleName(name)
         self.setFont(code_font())
-        self._highlighter = CodeSyntaxHighlight(self.document(), "python", _style(theme))
+        self._theme = theme
+        self._highlighter: Any = None
 
     def set_theme(self, theme: Theme) -> None:
-        self._highlighter.setTheme(_style(theme))
-        self._highlighter.rehighlight()
+        self._theme = theme
+        if self._highlighter is not None:
+            self._highlighter.setTheme(_style(theme))
+            self._highlighter.rehighlight()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """The highlighter is slow to import, and code is often never shown."""
+        from superqt.utils import CodeSyntaxHighlight
+
+        super().showEvent(event)
+        if self._highlighter is None:
+            self._highlighter = CodeSyntaxHighlight(self.document(), "python", _style(self._theme))
+            self._highlighter.rehighlight()
 
     def light_lines(self, numbers: Iterable[int], colour: Colour) -> None:
         """Lines count from 0."""
