@@ -36,11 +36,6 @@ class Diagnosis:
         return int(self.run.labels[self.item])
 
     @property
-    def present(self) -> Floats:
-        """The probabilities at `frame`."""
-        return self.run.probabilities(self.frame.embeddings[-1][self.item])
-
-    @property
     def predicted(self) -> int:
         return int(self.frame.embeddings[-1][self.item].argmax())
 

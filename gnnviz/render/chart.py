@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
@@ -166,25 +166,14 @@ def _paint_marks(painter: QPainter, plot: Plot) -> None:
         painter.drawLine(QLineF(left, area.top(), left, area.bottom()))
         start = left + 4 if left + 4 + width < plot.rect.right() else left - 4 - width
         if start > free_from:
-            box = QRectF(start, area.center().y() - _ROW / 2, width, _ROW)
+            box = QRectF(start, area.bottom() - _ROW, width, _ROW)
             _write(painter, box, text, theme.muted)
             free_from = start + width
 
 
-@lru_cache(maxsize=64)
-def _visible_points(line: Line, columns: int) -> tuple[Array, Floats]:
-    """Of a long line, only the lowest and highest in each column of pixels."""
-    x, y = line.points
-    if len(x) <= 2 * columns:
-        return x, y
-    starts = np.linspace(0, len(x), columns, endpoint=False).astype(np.intp)
-    extremes = np.column_stack([np.maximum.reduceat(y, starts), np.minimum.reduceat(y, starts)])
-    return np.append(np.repeat(x[starts], 2), x[-1]), np.append(extremes, y[-1])
-
-
 def _paint_line(painter: QPainter, plot: Plot, line: Line) -> None:
     chart = plot.chart
-    x, y = _visible_points(line, max(1, int(plot.area.width() / 2)))
+    x, y = line.thinned(max(1, int(plot.area.width() / 2)))
     points = list(map(QPointF, plot.left_of(x).tolist(), plot.top_of(y).tolist()))
     reached = len(points)
     if chart.cursor is not None and chart.ahead != "shown":

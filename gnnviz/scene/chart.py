@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import Literal
 
 import numpy as np
@@ -32,6 +32,11 @@ class Line:
     def points(self) -> tuple[Floats, Floats]:
         xs, finite = np.arange(len(self.y)) if self.x is None else self.x, np.isfinite(self.y)
         return np.asarray(xs, dtype=float)[finite], np.asarray(self.y, dtype=float)[finite]
+
+    @cached_property
+    def thinned(self) -> Callable[[int], tuple[Floats, Floats]]:
+        """Gives the points worth drawing across so many columns, and remembers the last answer."""
+        return lru_cache(1)(partial(_extremes, *self.points))
 
     def value_at(self, x: float) -> float:
         """The last finite value at or before `x`; NaN beyond the line's ends."""
@@ -136,3 +141,12 @@ class Chart:
     def y_axis(self) -> Axis:
         heights = np.zeros(0) if self.bars is None else self.bars.heights
         return Axis.around(np.concatenate([heights, *(line.y for line in self.lines)]), self.scale)
+
+
+def _extremes(x: Floats, y: Floats, columns: int) -> tuple[Floats, Floats]:
+    """Of a long line, only the highest and lowest value in each column."""
+    if len(x) <= 2 * columns:
+        return x, y
+    starts = np.linspace(0, len(x), columns, endpoint=False).astype(np.intp)
+    extremes = np.column_stack([np.maximum.reduceat(y, starts), np.minimum.reduceat(y, starts)])
+    return np.append(np.repeat(x[starts], 2), x[-1]), np.append(extremes, y[-1])

@@ -57,7 +57,7 @@ def curve_charts(run: Run, theme: Theme) -> list[Chart]:
         charts[-1] = replace(charts[-1], scale="percent", marks=marks)
     grouped = {metric for parts in _TOGETHER.values() for metric in parts}
     for metric, values in run.history.items():
-        steady_rate = metric == "learning_rate" and len(np.unique(values)) < 2
+        steady_rate = metric == "learning_rate" and (values == values[:1]).all()
         if metric not in grouped and not steady_rate:
             charts.append(replace(blank, lines=(Line(metric_title(metric), theme.text, values),)))
     return charts

@@ -85,7 +85,8 @@ class Playback:
 
     def embedding(self, epoch: float) -> GraphScene:
         scene = self.scatter(self.points(epoch), epoch)
-        flat = self.look.regions and self.width == 2
+        by_class = self.look.colour_by in ("prediction", "truth")
+        flat = self.look.regions and by_class and self.width == 2
         return replace(
             scene,
             bounds=self.bounds,

@@ -42,12 +42,6 @@ class Embedding(QObject):
         run = self._runs.current
         return self._layer if self._layer is not None else 0 if run is None else default_layer(run)
 
-    @property
-    def tsne_epoch(self) -> int | None:
-        """The epoch whose t-SNE is shown, or on its way."""
-        key = self.tsne.key
-        return key if isinstance(key, int) else None
-
     def choose_layer(self, layer: int) -> None:
         self._layer = layer
         self.tsne.clear()

@@ -69,9 +69,11 @@ class Items(Selection):
         self._follow(inward=True)
 
     def _follow(self, *, inward: bool, hover: bool = False) -> None:
-        if self._following or (matching := self.matching) is None:
-            return
         source, target = (self._nodes, self) if inward else (self, self._nodes)
+        if self._following or (_is_idle(source) and _is_idle(target)):
+            return
+        if (matching := self.matching) is None:
+            return
         place_of = matching.item_of if inward else matching.node_of
 
         def moved(index: int | None) -> int | None:
@@ -89,3 +91,8 @@ class Items(Selection):
                 target.select(places[places >= 0], rows, moved(source.focus))
         finally:
             self._following = False
+
+
+def _is_idle(selection: Selection) -> bool:
+    unhovered = selection.hovered_node is None and selection.hovered_edge is None
+    return unhovered and not len(selection.nodes) + len(selection.rows)

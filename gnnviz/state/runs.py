@@ -25,9 +25,13 @@ class Runs(QObject):
         self.current: Run | None = None
         self.frame: Frame | None = None
         """The current run's latest frame at or before the playhead."""
+        self._keeps_to_end = True
+        """Until it is played or scrubbed, a growing run shows its latest epoch."""
         self.playhead = Playhead(glide_seconds=_GLIDE_SECONDS)
         self.playhead.describe = self._describe
         self.playhead.moved.connect(self._follow_playhead)
+        self.playhead.play_requested.connect(self._release)
+        document.opened.connect(lambda: self._show(None))
         document.runs_changed.connect(self._follow_document)
 
     @property
@@ -62,23 +66,27 @@ class Runs(QObject):
         switched = (old and old.id) != (run and run.id)
         frame, self.frame = self.frame, None
         if switched:
+            self._keeps_to_end = True
+            self.switched.emit()
             self.playhead.pause()
         if run is None:
             self.playhead.set_length(0)
         else:
             self.playhead.pace = watchable_pace(run)
             self.playhead.set_length(max(run.last_epoch, 0), growing=run.outcome == "running")
-            if switched:
+            if self._keeps_to_end:
                 self.playhead.seek(self.playhead.length)
             self.frame = run.frame_at(self.playhead.position) if run.frames else None
-        if switched:
-            self.switched.emit()
         self.changed.emit()
         if self.frame is not frame:
             self.frame_changed.emit()
 
+    def _release(self) -> None:
+        self._keeps_to_end = False
+
     def _follow_playhead(self) -> None:
         if self.current is not None and self.frame is not None:
+            self._release()
             frame, self.frame = self.frame, self.current.frame_at(self.playhead.position)
             if self.frame is not frame:
                 self.frame_changed.emit()

@@ -15,8 +15,8 @@ PATH = Graph.numbered([0, 1, 2, 3], [1, 2, 3, 4], 6)
 LABELS = [0, 0, 1, 1, 1, -1]
 
 
-def predicting(classes, graph=PATH, labels=LABELS, **fields):
-    return made_run(graph, labels, {0: np.eye(2)[classes]}, **fields)
+def predicting(predicted, graph=PATH, labels=LABELS, **fields):
+    return made_run(graph, labels, {0: np.eye(2)[predicted]}, **fields)
 
 
 def scoring(accuracy, spec, rates=(0.01,)):

@@ -143,9 +143,11 @@ def test_a_recording_is_followed_with_no_task_behind_it(state, session, finished
     frames = tuple(replace(frame, weights={}) for frame in run.frames)
     history = {"reward": np.arange(3.0)}
     early = replace(run, frames=frames[:3], history=history, recorded=True, outcome="running")
+    session.document.update(runs=())
     session.document.update(runs=(early,))
     assert state.runs.playhead.growing and "no weights" in state.training.why_not_continue()
     grown = early.updated(RunUpdate(frames[3:], {"reward": np.zeros(4)}, "finished"))
     session.document.update(runs=(grown,))
     wait(lambda: state.embedding.playback and state.embedding.playback.run is grown)
     assert (state.runs.playhead.length, state.runs.playhead.growing) == (6, False)
+    assert state.runs.frame is grown.frames[-1]

@@ -39,7 +39,7 @@ def training_figure(playback: Playback, graph: Graph, picture: GraphScene) -> Fi
         paint_curves(painter, curves, charts, epoch, columns=max(len(charts), 1))
         middle = QRectF(rect)
         middle.setTop(heading.bottom() - 8)
-        middle.setBottom(curves.top() - 8)
+        middle.setBottom(curves.top() - MARGIN)
         key = Key.of(replace(embedding, axes=None), middle, beside=False)
         key.paint(painter)
         _paint_views(painter, key.free, views)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 from PySide6.QtWidgets import QStackedWidget
 
 from gnnviz.analysis.comparison import Changes, changed_predictions, matched_items, reported_frame
@@ -10,7 +9,6 @@ from gnnviz.analysis.results import item_noun
 from gnnviz.core.column import Column
 from gnnviz.core.run import Run
 from gnnviz.core.wording import counted
-from gnnviz.scene.graph_scene import GraphScene
 from gnnviz.scene.playback import Look, Playback
 from gnnviz.scene.table import TableColumn
 from gnnviz.scene.theme import Theme
@@ -20,6 +18,7 @@ from gnnviz.state.tasks import InThread
 from gnnviz.state.train_state import TrainState
 from gnnviz.ui.canvas.graph_canvas import GraphCanvas
 from gnnviz.ui.train.header import run_titles
+from gnnviz.ui.train.legend_strip import LegendStrip
 from gnnviz.ui.train.live import Page
 from gnnviz.ui.train.scoreboard import Scoreboard
 from gnnviz.ui.train.table_page import item_column
@@ -68,7 +67,7 @@ class ComparePage(Page):
             )
         ]
         self._captions = ElidedLabel(role="muted"), ElidedLabel(role="muted")
-        self.summary = ElidedLabel()
+        self.summary, self._legend = ElidedLabel(), LegendStrip()
         self.select = button(
             "Select them", self._select_changed, role="link", tip="Select them in every view"
         )
@@ -89,7 +88,9 @@ class ComparePage(Page):
             side.setStretch(1, 1)
             sides.addLayout(side, 1)
         self._views = QStackedWidget()
-        self._views.addWidget(framed(sides))
+        embeddings = column(sides, self._legend, spacing=0)
+        embeddings.setStretch(0, 1)
+        self._views.addWidget(framed(embeddings))
         self._views.addWidget(self.table)
         footer = row(self.summary, self.listing, self.select)
         footer.setStretch(0, 1)
@@ -126,18 +127,19 @@ class ComparePage(Page):
     def _show(self, pair: Pair | None) -> None:
         self._show_changes(pair)
         self.summary.setText("" if pair is None else _changes_text(pair))
-        for index, (canvas, caption) in enumerate(zip(self.canvases, self._captions, strict=True)):
-            if pair is None:
-                canvas.set_scene(
-                    GraphScene(self._state.theme, np.zeros((0, 2)), np.zeros((0, 4), np.uint8))
-                )
-                continue
-            playback = pair.sides[index]
+        for part in (*self.canvases, *self._captions, self._legend):
+            part.setVisible(pair is not None)
+        if pair is None:
+            return
+        left, right = ([*side.run.class_names] for side in pair.sides)
+        for canvas, caption, playback in zip(
+            self.canvases, self._captions, pair.sides, strict=True
+        ):
             epoch = playback.run.frames[0].epoch
             scene = playback.embedding(epoch)
-            repeated = index and [*playback.run.class_names] == [*pair.sides[0].run.class_names]
-            canvas.set_scene(replace(scene, legends=()) if repeated else scene)
+            canvas.set_scene(replace(scene, legends=()) if left == right else scene)
             caption.setText(f"Epoch {epoch:,} · {playback.describe(epoch)}")
+            self._legend.show_legend_of(scene if left == right else None)
         self._mirror(0)
 
     def _show_changes(self, pair: Pair | None) -> None:

@@ -79,10 +79,7 @@ class EmbeddingPage(Page):
             self.invitation.setText(self._invitation())
             return
         run = playback.run
-        if [*run.layer_names] != [
-            self.layer.itemText(index) for index in range(self.layer.count())
-        ]:
-            self.layer.set_options(enumerate(run.layer_names))
+        self.layer.set_options(enumerate(run.layer_names))
         self.layer.set_value(state.embedding.layer)
         has_edges = run.graph.collection is None
         self._offer("edges", "" if has_edges else "Each point is a whole graph")

@@ -42,7 +42,7 @@ class Header(LiveWidget):
         self._state = state
         self._remedy: Callable[[], object] | None = None
         self.run = Choice(tip="The run that is shown")
-        self.run.setMinimumContentsLength(11)
+        self.run.setMinimumContentsLength(13)
         self.delete = icon_button("trash-can-outline", "Delete this run", self._delete, size=16)
         self.colour_by = Choice(
             ((name, name.capitalize()) for name in get_args(ColourBy)), tip="What the colours show"

@@ -104,7 +104,7 @@ class InfluencePanel(LiveWidget):
             name = class_name(run, found.predicted)
             self.note.setText(f"What each adds to {name}. Click one: what if it were gone?")
         else:
-            self.note.setText(f"None, of {counted(found.edges_in_reach, 'edge')} in reach.")
+            self.note.setText("No edge moves it.")
 
     def _entries(self, run: Run, found: Explanation) -> tuple[list[Entry], list[Entry]]:
         theme, edges, features = self._state.theme, found.edges[:_LISTED], found.features[:_LISTED]

@@ -81,10 +81,11 @@ class ItemPanel(LiveWidget):
     def refresh(self) -> None:
         state = self._state
         run, frame, item = state.runs.current, state.runs.frame, state.items.focus
-        if run is None or frame is None or item is None:
-            self._show_only(
-                "Nothing selected", "Click a node or a point to see why it is right or wrong."
-            )
+        if run is None or frame is None or not frame.embeddings:
+            self._show_only("Not trained yet", "A node's prediction is explained here.")
+        elif item is None:
+            selected = counted(len(state.items.nodes), item_noun(run))
+            self._show_only(f"{selected} selected", "Click one to see why it is right or wrong.")
         elif item >= len(run.labels):
             self._show_newcomer(run, item)
         else:

@@ -97,10 +97,7 @@ class ResultsPanel(LiveWidget):
     def _counted_items(self, run: Run) -> Indices:
         parts = {**vars(run.split), "all": np.arange(len(run.labels))}
         offered = [(part, title) for part, title in _PARTS.items() if len(parts[part])]
-        if [title for _, title in offered] != [
-            self.part.itemText(i) for i in range(self.part.count())
-        ]:
-            self.part.set_options(offered)
+        self.part.set_options(offered)
         items: Indices = parts[self.part.value]
         return items[run.labels[items] != MISSING]
 

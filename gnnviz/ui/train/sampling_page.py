@@ -80,9 +80,8 @@ class SamplingPage(Page):
         if subject != self._subject:
             self._subject = subject
             self.sampled.clear()
-        # A frame's weights meet the batches of the epoch that follows it.
         frame = state.runs.frame if self._of_run() else None
-        epoch = 1 if frame is None else min(frame.epoch + 1, spec.epochs)
+        epoch = 1 if frame is None else max(frame.epoch, 1)
         request = SampleBatch(*subject, epoch, int(self.index.value()) - 1)
         if not self.sampled.pending:
             self.sampled.want(request, request)

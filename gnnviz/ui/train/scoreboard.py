@@ -19,6 +19,7 @@ from gnnviz.ui.widgets.text import plain_tooltip
 
 _BY_DEPTH = 0
 """Among the metrics' names in the choice of chart."""
+_PREFERRED = ("val_accuracy", "test_accuracy", "loss")
 _HEIGHT = 184
 
 
@@ -59,13 +60,10 @@ class Scoreboard(LiveWidget):
         self.chart_choice.set_options(
             [(_BY_DEPTH, "By depth: over-smoothing")] * bool(sweep) + options
         )
-        for preferred in (
-            "train_accuracy",
-            "test_accuracy",
-            "val_accuracy",
-            _BY_DEPTH,
-            self._chosen,
-        ):
+        shared = [
+            name for name in _PREFERRED if all(name in run.history for run in self._state.runs.all)
+        ]
+        for preferred in (*shared[:1], _BY_DEPTH, self._chosen):
             self.chart_choice.set_value(preferred)
         self.charts[1].setVisible(self.chart_choice.value == _BY_DEPTH)
         if self.chart_choice.value == _BY_DEPTH:

@@ -42,8 +42,7 @@ class Scrubber(QWidget):
         blank = [Chart(theme, "Loss"), Chart(theme, "Accuracy", scale="percent")]
         self._charts = charts or blank
         titles = [chart.title or chart.lines[0].name for chart in self._charts[1:]]
-        if titles != [self.second.itemText(index) for index in range(self.second.count())]:
-            self.second.set_options(enumerate(titles, 1))
+        self.second.set_options(enumerate(titles, 1))
         self.second.setVisible(len(titles) > 1)
         self.views[1].setVisible(bool(titles))
         self._show()
