@@ -30,3 +30,10 @@ NESTING = Limit(256, "levels of nesting")
 UNPACKED_BYTES = Limit(8 * 2**30, "bytes once unpacked")
 DOCUMENT_BYTES = Limit(16 * 2**30, "bytes of arrays")
 DOCUMENT_JSON_BYTES = Limit(256 * 2**20, "bytes of JSON")
+_UNLISTED_NODES = Limit(5_000_000, "nodes that it never mentions")
+
+
+def check_claimed_nodes(claimed: int, mentions: int, path: Path) -> None:
+    """For a header's count, or a highest number: a few bytes must not stand for gigabytes."""
+    NODES.check(claimed, path)
+    _UNLISTED_NODES.check(claimed - mentions, path)

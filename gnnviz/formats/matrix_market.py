@@ -60,7 +60,7 @@ def read(entry: Entry, reading: Reading) -> Dataset:
 def _check_header(
     entry: Entry, height: int, width: int, entries: int, field: str, size: int
 ) -> None:
-    limits.NODES.check(max(height, width), entry.path)
+    limits.check_claimed_nodes(max(height, width), size // 2, entry.path)
     limits.EDGES.check(entries, entry.path)
     if entries > size:
         raise FileError(entry.path, f"it is cut short: its header promises {entries:,} entries.")

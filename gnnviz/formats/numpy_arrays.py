@@ -108,7 +108,7 @@ def _sparse(arrays: dict[str, Array], prefix: str, path: Path) -> Any:
     from scipy import sparse
 
     shape = tuple(arrays.pop(f"{prefix}shape").tolist())
-    limits.NODES.check(max(shape), path)
+    limits.check_claimed_nodes(max(shape), 2 * arrays[f"{prefix}data"].size, path)
     data, layout = arrays.pop(f"{prefix}data"), arrays.pop(f"{prefix}format", np.array("csr"))
     if f"{prefix}row" in arrays:
         where = arrays.pop(f"{prefix}row"), arrays.pop(f"{prefix}col")
@@ -153,7 +153,7 @@ def _structure(
         len(columns[name]) for name in ("x", "node_features", "features") if name in columns
     ]
     count = max(int(ends.max()) + 1 if ends.size else 0, stated, *described)
-    limits.NODES.check(count, path)
+    limits.check_claimed_nodes(count, max([ends.size, *described]), path)
     limits.EDGES.check(ends.size // 2, path)
     if described and described[0] < count:
         raise FileError(path, f"it needs {count:,} nodes, but has features for {described[0]:,}.")

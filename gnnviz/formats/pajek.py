@@ -63,7 +63,8 @@ class _Parser:
         counts = [int(word) for word in words[:2] if word.isdecimal() and len(word) < 40]
         if not counts:
             raise self._error("*Vertices should be followed by their number.", line)
-        limits.NODES.check(counts[0], self.records.entry.path)
+        entry = self.records.entry
+        limits.check_claimed_nodes(counts[0], len(entry.data) // 2, entry.path)
         self.size, self.first_mode = (
             counts[0],
             counts[1] if counts[1:] and counts[1] < counts[0] else 0,

@@ -8,11 +8,10 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from numpy._core.multiarray import _reconstruct
 from scipy import sparse
 
 from gnnviz.core import limits
-from gnnviz.core.arrays import Indices, texts
+from gnnviz.core.arrays import Array, Indices, texts
 from gnnviz.core.column import MISSING, Column
 from gnnviz.core.dataset import Dataset
 from gnnviz.core.errors import FileError
@@ -23,13 +22,42 @@ from gnnviz.formats.reading import Reading, damage_reported
 PARTS = ("y", "tx", "ty", "allx", "ally", "graph", "test.index")
 _VALIDATION_NODES = 500
 _TITLES = {"cora": "Cora", "citeseer": "CiteSeer", "pubmed": "PubMed"}
+
+
+class _Stored:
+    """Stands in for an array, its dtype or a sparse matrix, and only keeps what it is given.
+
+    NumPy and scipy trust a pickle's state, and a damaged one can crash the process.
+    """
+
+    state: Any
+
+    def __init__(self, *arguments: Any) -> None:
+        self.arguments = arguments
+
+    def __setstate__(self, state: Any) -> None:
+        self.state = state
+
+    def array(self) -> Array:
+        _, shape, dtype, fortran, data = self.state
+        kind = np.dtype(dtype.arguments[0]).newbyteorder(dtype.state[1])
+        values = np.frombuffer(data.encode("latin1") if isinstance(data, str) else data, kind)
+        return values.reshape(shape, order="F" if fortran else "C")
+
+    def matrix(self) -> sparse.csr_array:
+        parts = tuple(self.state[part].array() for part in ("data", "indices", "indptr"))
+        matrix = sparse.csr_array(parts, self.state["_shape"], copy=True)
+        matrix.check_format()
+        return matrix
+
+
 _ALLOWED = {
     ("__builtin__", "list"): list,
     ("collections", "defaultdict"): defaultdict,
-    ("numpy", "dtype"): np.dtype,
-    ("numpy", "ndarray"): np.ndarray,
-    ("numpy.core.multiarray", "_reconstruct"): _reconstruct,
-    ("scipy.sparse.csr", "csr_matrix"): sparse.csr_matrix,
+    ("numpy", "dtype"): _Stored,
+    ("numpy", "ndarray"): _Stored,
+    ("numpy.core.multiarray", "_reconstruct"): _Stored,
+    ("scipy.sparse.csr", "csr_matrix"): _Stored,
 }
 
 
@@ -53,20 +81,20 @@ def read(name: str, parts: Mapping[str, Entry], reading: Reading) -> Dataset:
 def _graph(parts: Mapping[str, Entry]) -> Graph:
     loaded = {part: _Unpickler(parts[part]).load() for part in PARTS if part != "test.index"}
     tested = np.array(parts["test.index"].data.split(), dtype=np.int64)
-    known = np.concatenate([np.arange(len(loaded["ally"])), tested])
+    known = np.concatenate([np.arange(len(loaded["ally"].array())), tested])
     src, dst = _edges(loaded["graph"])
     num_nodes = int(max(known.max(), src.max(initial=0), dst.max(initial=0))) + 1
-    limits.NODES.check(num_nodes, parts["graph"].path)
+    limits.check_claimed_nodes(num_nodes, len(known), parts["graph"].path)
 
-    rows = sparse.vstack([_checked(loaded[part]) for part in ("allx", "tx")]).tocoo()
+    rows = sparse.vstack([loaded[part].matrix() for part in ("allx", "tx")]).tocoo()
     features = sparse.csr_array(
         (rows.data, (known[rows.row], rows.col)), (num_nodes, rows.shape[1]), dtype=np.float32
     )
-    one_hot = np.vstack([loaded["ally"], loaded["ty"]])
+    one_hot = np.vstack([loaded[part].array() for part in ("ally", "ty")])
     classes = np.full(num_nodes, MISSING, dtype=np.int32)
     classes[known] = np.where(one_hot.any(axis=1), one_hot.argmax(axis=1), MISSING)
 
-    nodes, trained = np.arange(num_nodes), len(loaded["y"])
+    nodes, trained = np.arange(num_nodes), len(loaded["y"].array())
     test = np.isin(nodes, tested)
     validation = (nodes >= trained) & (nodes < trained + _VALIDATION_NODES) & ~test
     masks = zip(MASK_COLUMNS, (nodes < trained, validation, test), strict=True)
@@ -79,13 +107,6 @@ def _graph(parts: Mapping[str, Entry]) -> Graph:
         label="label",
         features=("feat",),
     )
-
-
-def _checked(matrix: Any) -> sparse.csr_array:
-    """Unpickling skips scipy's checks, and its kernels trust their indices."""
-    rebuilt = sparse.csr_array((matrix.data, matrix.indices, matrix.indptr), matrix.shape)
-    rebuilt.check_format()
-    return rebuilt
 
 
 def _edges(neighbours: Mapping[int, list[int]]) -> tuple[Indices, Indices]:

@@ -97,6 +97,13 @@ def test_planetoid_runs_nothing_outside_its_allow_list(tmp_path):
     assert not (tmp_path / "made").exists()
 
 
+def test_a_damaged_pickle_never_reaches_numpy(tmp_path):
+    path = write_planetoid(tmp_path) / "ind.pubmed.ally"
+    path.write_bytes(path.read_bytes().replace(b"i4", b"O8"))
+    with pytest.raises(FileError, match="damaged"):
+        read_source(tmp_path)
+
+
 def test_a_folder_of_several_datasets_or_too_few_files(tmp_path):
     write_planetoid(write_planetoid(tmp_path), "other")
     with pytest.raises(FileError, match="other and pubmed"):

@@ -24,6 +24,7 @@ def npy(shape):
 
 CLAIMS = {
     "nodes.net": f"*Vertices {BILLIONS}\n*Edges\n1 2\n",
+    "unmentioned.net": "*Vertices 40000000\n",
     "nodes.mtx": f"{BANNER}{BILLIONS} {BILLIONS} 1\n1 2\n",
     "edges.mtx": f"{BANNER}9 9 {BILLIONS}\n1 2\n",
     "cells.npy": npy((2, BILLIONS)),

@@ -6,7 +6,7 @@ from dataclasses import replace
 import networkx as nx
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import sparse
 
@@ -97,6 +97,7 @@ def content(graph):
 
 @pytest.mark.parametrize("suffix", FORMATS)
 @given(graph=graphs())
+@example(graph=replace(Graph.numbered([0], [1], 3), names=texts(["source", "target", "id"])))
 def test_what_is_written_reads_back(tmp_path_factory, suffix, graph):
     path = tmp_path_factory.mktemp("written") / f"graph{suffix}"
     write_graph(Dataset("g", graph), path)

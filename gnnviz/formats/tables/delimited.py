@@ -15,7 +15,7 @@ from gnnviz.formats.entries import NOT_A_GRAPH, Entry
 from gnnviz.formats.reading import Reading, others
 from gnnviz.formats.tables import dialect as dialects
 from gnnviz.formats.tables.dialect import BLANKS, MARKS, PADDING, Dialect
-from gnnviz.formats.tables.table import Table, check_size
+from gnnviz.formats.tables.table import Cells, Table, check_size
 
 _HEAD_BYTES = 1 << 14
 _BLOCK_BYTES = 1 << 22
@@ -112,9 +112,28 @@ class _Splitter:
 
 def _read_regular(block: bytes, line: int, path: Path, dialect: Dialect) -> Table | None:
     """The block, if each of its lines is a row of the usual width that Arrow reads as we would."""
+    columns = _networkx_columns(block, dialect.separator) or _csv_columns(block, dialect)
+    if columns is None:
+        return None
+    return Table(path, columns, np.arange(line, line + len(columns[0]), dtype=np.int32))
+
+
+def _networkx_columns(block: bytes, separator: str) -> list[Cells] | None:
+    """Two names and a dict, whose own spaces and commas separate nothing."""
+    name = rf'[^\n"#%{{{_escaped(separator + PADDING)}]+{_escaped(separator)}'
+    if b"{" not in block or not _matches(block, rf"^({name}{name}\{{('[^\n]*)?\}}\n)*$"):
+        return None
+    lines = pc.split_pattern(pa.array([block[:-1]]).view(pa.string()), "\n").flatten()
+    cells = pc.split_pattern(lines, separator, max_splits=2)
+    return [pa.chunked_array([pc.list_element(cells, index)]) for index in range(3)]
+
+
+def _csv_columns(block: bytes, dialect: Dialect) -> list[Cells] | None:
     separator = dialect.separator
     if separator == BLANKS:
-        block = block.replace(b"\t", b" ") if b'"' in block else _single_spaced(block)
+        if b'"' in block and b"\t" in block:
+            return None
+        block = block if b'"' in block else _single_spaced(block)
     if _needs_care(block, dialect):
         return None
     names = [str(column) for column in range(dialect.width)]
@@ -127,11 +146,10 @@ def _read_regular(block: bytes, line: int, path: Path, dialect: Dialect) -> Tabl
         )
     except pa.ArrowInvalid:
         return None
-    columns = parsed.columns
     blanks = set(b" \t\0\x1a") - {ord(separator)}
     if any(blank in block for blank in blanks) or not block.isascii():
-        columns = [pc.utf8_trim(cells, PADDING) for cells in columns]
-    return Table(path, columns, np.arange(line, line + len(parsed), dtype=np.int32))
+        return [pc.utf8_trim(cells, PADDING) for cells in parsed.columns]
+    return list(parsed.columns)
 
 
 def _needs_care(block: bytes, dialect: Dialect) -> bool:

@@ -98,7 +98,7 @@ def _merit(lines: list[str], separator: str) -> tuple[float, ...]:
     share = regular if separator == BLANKS and not all_numbers else len(split) / len(rows)
     leftovers = separator == BLANKS and any(row[0][-1:] in (",", ";") for row in split)
     headed = any(named_ends(row[:20]) for row in split[:5])
-    whole_quotes = not any(row[0][:1] == '"' and row[0].count('"') == 1 for row in split)
+    whole_quotes = not any(row[0][:1] == '"' and row[0].count('"') % 2 for row in split)
     recurring = len({row[0] for row in split} & {row[1] for row in split})
     evidence = share + headed / 2 - leftovers / 2
     return evidence, whole_quotes, all_numbers, regular, recurring * (separator != BLANKS)

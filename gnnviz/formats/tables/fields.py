@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -34,7 +35,7 @@ def read_fields(table: Table, skipped: Collection[int], reading: Reading) -> lis
             continue
         reading.progress.report(f"Reading {table.path.name}", index / table.width)
         if holds_dicts(table, index):
-            fields += _dict_fields(table, index)
+            fields += _numeric_dict_fields(table, index) or _dict_fields(table, index)
         else:
             fields.append((table.heading(index), read_column(table, index, reading)))
     return fields
@@ -101,6 +102,18 @@ def holds_dicts(table: Table, index: int) -> bool:
     return bool(
         pc.all(pc.match_substring_regex(table.text(index), r"""^(\{(['"].*)?\})?$""")).as_py()
     )
+
+
+def _numeric_dict_fields(table: Table, index: int) -> list[Field]:
+    """The usual case, without a Python call for each row: the same keys, and only numbers."""
+    cells = table.text(index)
+    keys = re.findall(r"'(\w+)': ", cells[0].as_py())
+    pairs = (rf"'{key}': (?P<v{place}>-?\d[\d.e+-]*)" for place, key in enumerate(keys))
+    found = pc.extract_regex(cells, rf"^\{{{', '.join(pairs)}\}}$") if keys else None
+    if found is None or found.null_count:
+        return []
+    numbers = replace(table, columns=found.flatten(), header=keys, separator=None)
+    return [(key, read_column(numbers, place, Reading())) for place, key in enumerate(keys)]
 
 
 def _dict_fields(table: Table, index: int) -> list[Field]:

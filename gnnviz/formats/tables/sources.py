@@ -50,6 +50,7 @@ def _read_parquet(entry: Entry) -> Table:
     groups = [about.row_group(index) for index in range(about.num_row_groups)]
     limits.UNPACKED_BYTES.check(sum(group.total_byte_size for group in groups), entry.path)
     table = stored.read()
+    table.validate(full=True)
     # pandas stores its index last, and writes it first everywhere else.
     order = sorted(
         range(table.num_columns), key=lambda i: "__index_level" not in table.column_names[i]

@@ -38,7 +38,8 @@ def write(dataset: Dataset, writing: Writing) -> None:
         edata = {heading: arcs, **writing.avoiding(edata, (heading,))}
         if not graph.num_rows:
             writing.lost("the direction of a graph without edges.")
-    ends = {"source": looked_up(names, graph.src), "target": looked_up(names, graph.dst)}
+    source, key = (_no_node_named(word, graph) for word in ("source", "id"))
+    ends = {source: looked_up(names, graph.src), "target": looked_up(names, graph.dst)}
     nodes = node_table_path(writing.path)
     text = _all_text(graph)
     # Excel takes a file without the byte-order mark for the local code page.
@@ -55,12 +56,19 @@ def write(dataset: Dataset, writing: Writing) -> None:
                 raise UserError(f"The node table would replace {nodes}. Choose another name.")
             stream = files.enter_context(writing.stream(nodes))
             _table(
-                stream, graph.num_nodes, {"id": names.__getitem__}, graph.ndata, encoding, writing
+                stream, graph.num_nodes, {key: names.__getitem__}, graph.ndata, encoding, writing
             )
             writing.lost(f"nodes and edges in one file. The nodes are in {nodes.name}.")
         _table(
             files.enter_context(writing.stream()), graph.num_rows, ends, edata, encoding, writing
         )
+
+
+def _no_node_named(heading: str, graph: Graph) -> str:
+    """A row that equals the header would be taken for a repeat of it."""
+    while heading in graph.names:
+        heading += "_"
+    return heading
 
 
 def _all_text(graph: Graph) -> str:

@@ -4,11 +4,13 @@ import gzip
 import io
 import zipfile
 
+import networkx as nx
 import numpy as np
 import pytest
 
 from gnnviz.core.errors import FileError, UserError
 from gnnviz.formats.options import AmbiguousFile
+from gnnviz.formats.tables import delimited
 
 SAME_TABLE = {
     "plain": "source,target,weight\nZoë,Bob Ray,1.5\nBob Ray,007,1200\n007,Zoë,-2\n",
@@ -333,3 +335,35 @@ def test_a_long_whitespace_file(read, line):
     assert np.array_equal(found.graph.src, [*range(3000), 7, 9])
     assert np.array_equal(found.graph.dst, [*range(1, 3001), 8, 0])
     assert not found.edata
+
+
+def test_blocks_are_never_cut_inside_quotes(read, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 100)
+    notes = ["x" * 20_000, *(["one\ntwo\n\nthree", "plain"] * 50)]
+    found = read("from,to,note\n" + "".join(f'a,b,"{note}"\n' for note in notes))
+    assert found.edata == {"note": notes}
+
+
+@pytest.mark.parametrize("stem", ["n", "é" * 9, "a long name " * 9])
+def test_many_names_are_numbered_by_first_appearance(read, stem):
+    numbers = np.random.default_rng(0).integers(40_000 if len(stem) < 99 else 500, size=(40_000, 2))
+    names = [f"{stem}{number}" for number in numbers.ravel().tolist()]
+    graph = read("from,to\n" + "".join(map("{},{}\n".format, names[::2], names[1::2]))).graph
+    assert list(graph.names) == list(dict.fromkeys(names))
+    assert graph.names[np.column_stack([graph.src, graph.dst]).ravel()].tolist() == names
+
+
+@pytest.mark.parametrize("last", [{"weight": 1e-07, "n": -3}, {"weight": 2, "via": "x,  y"}])
+@pytest.mark.parametrize("delimiter", " ,")
+def test_a_long_file_of_networkx_dicts(read, last, delimiter):
+    graph = nx.DiGraph(
+        [(i, i + 1, {"weight": i / 8, "n": i}) for i in range(600)] + [(600, 0, last)]
+    )
+    found = read("\n".join(nx.generate_edgelist(graph, delimiter))).graph
+    assert found.src.tolist() == list(range(601))
+    assert found.edata["weight"].dense().tolist() == [
+        weight for *_, weight in graph.edges(data="weight")
+    ]
+    assert {key: found.edata[key].text_at(600) for key in last} == {
+        key: str(value) for key, value in last.items()
+    }

@@ -77,3 +77,9 @@ def test_a_file_that_was_cut_short(read, name):
     whole = workbook(Sheet=EDGES) if name.endswith("xlsx") else as_parquet(src=[1], dst=[2])
     with pytest.raises(FileError, match="damaged"):
         read(whole[: len(whole) // 2], name)
+
+
+def test_parquet_text_that_is_not_utf8(read):
+    names = pa.array([b"\xff"]).view(pa.string())
+    with pytest.raises(FileError, match="damaged"):
+        read(as_parquet(src=names, dst=["a"]), "edges.parquet")
