@@ -67,6 +67,7 @@ class _Peer:
         self.widget.show()
         self.move(scene.positions)
         self.box.disableAutoRange()
+        self.widget.hide()  # Or it would repaint itself while gnnviz is being timed.
 
     def move(self, positions: Floats) -> None:
         self._item.setData(pos=positions, **self._style)
@@ -99,6 +100,7 @@ def _compare_drafts(scene: GraphScene, peer: _Peer) -> None:
     canvas.resize(_WIDTH, _HEIGHT)
     canvas.set_scene(scene)
     canvas.show()
+    _frame_time(canvas, canvas.fit)
     motions = {
         "Pan": (
             lambda: canvas.pan(QPointF(9 * next(signs), 0)),
@@ -115,20 +117,27 @@ def _compare_drafts(scene: GraphScene, peer: _Peer) -> None:
     }
     for name, (own, other) in motions.items():
         compare(
-            f"{name}, 170k, drafts",
+            f"{name}, 170k, a fresh draft a frame",
             lambda own=own: _frame_time(canvas, own),
             {"GraphItem": other},
             100,
         )
+    for name in ("Pan", "Zoom"):
+        own, other = motions[name]
+        title = f"{name}, 170k, the last draft moved into place"
+        compare(
+            title, lambda own=own: _frame_time(canvas, own, fresh=False), {"GraphItem": other}, 100
+        )
     canvas.close()
 
 
-def _frame_time(canvas: GraphCanvas, change: Callable[[], None]) -> Seconds:
-    """From a change until a picture drawn afresh for it is on the screen."""
+def _frame_time(canvas: GraphCanvas, change: Callable[[], None], fresh: bool = True) -> Seconds:
+    """From a change until the screen follows it, with a `fresh` draft or the latest one."""
     started = time.perf_counter()
     for _ in range(_FRAMES):
         change()
-        while not canvas.is_current:
+        QApplication.processEvents()
+        while fresh and not canvas.is_current:
             QApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
     QApplication.processEvents()
     return Seconds((time.perf_counter() - started) / _FRAMES)

@@ -62,7 +62,7 @@ def test_a_line_leaves_ink_equal_to_its_visible_length():
     points = np.array([[10, 10], [40, 50], [-1e9, 20.3], [1e9, 20.3], [np.nan, 5], [np.inf, 5]])
     for src, dst, length in ((0, 1, 50), (2, 3, 97), (0, 4, 0), (5, 0, 0)):
         density = np.zeros((80, 100), np.float32)
-        add_lines(density, points, np.array([src]), np.array([dst]), np.ones(1))
+        add_lines(density, points, (1.0, 0.0, 0.0), np.array([src]), np.array([dst]), np.ones(1))
         assert density.sum() == pytest.approx(length, abs=0.01)
 
 

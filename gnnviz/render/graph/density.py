@@ -28,9 +28,9 @@ def paint_edge_density(painter: QPainter, shot: Shot, draft: bool) -> None:
     key = (shot.camera, sheet, scene.theme.name, *map(id, arrays))
     pixels = next((pixels for known, _, pixels in list(_finished) if known == key), None)
     if pixels is None:
-        density, cells = sheet.zeros(np.float32), sheet.cells(shot.points)
-        stride = _draft_stride(shot, density, cells) if draft else 1
-        _add_rows(shot, density, cells, stride)
+        density = sheet.zeros(np.float32)
+        stride = _draft_stride(shot, density, sheet) if draft else 1
+        _add_rows(shot, density, sheet, stride)
         pixels = _shaded(density, stride * sheet.ratio**0.5, scene.theme.edge)
         if stride == 1:
             _finished.append((key, arrays, pixels))
@@ -40,17 +40,17 @@ def paint_edge_density(painter: QPainter, shot: Shot, draft: bool) -> None:
     painter.setOpacity(opacity)
 
 
-def _draft_stride(shot: Shot, density: Floats, cells: Floats) -> int:
+def _draft_stride(shot: Shot, density: Floats, sheet: Sheet) -> int:
     """A few rows of no weight tell how long they all are."""
     count = len(shot.scene.src)
     probe = max(count // _PROBE_ROWS, 1)
     src, dst = shot.scene.src[::probe].copy(), shot.scene.dst[::probe].copy()
-    length = probe * add_lines(density, cells, src, dst, np.zeros(len(src)))
+    length = probe * add_lines(density, shot.pixels, sheet.placing, src, dst, np.zeros(len(src)))
     excess = max(length / _QUICK_PIXELS, count / _QUICK_ROWS)
     return 1 if excess <= 1 else ceil(3 * excess)
 
 
-def _add_rows(shot: Shot, density: Floats, cells: Floats, stride: int) -> None:
+def _add_rows(shot: Shot, density: Floats, sheet: Sheet, stride: int) -> None:
     scene = shot.scene
     for first in range(0, len(scene.src), _CHUNK_ROWS * stride):
         if first and shot.abandoned.is_set():
@@ -62,7 +62,7 @@ def _add_rows(shot: Shot, density: Floats, cells: Floats, stride: int) -> None:
             weights *= scene.edge_widths[rows]
         if scene.dimmed is not None:
             weights[scene.dimmed[src] | scene.dimmed[dst]] *= DIMMED_OPACITY
-        add_lines(density, cells, src, dst, weights)
+        add_lines(density, shot.pixels, sheet.placing, src, dst, weights)
 
 
 def _shaded(density: Floats, gain: float, colour: str) -> Array:

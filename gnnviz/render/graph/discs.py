@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtGui import QPainter
 
 from gnnviz.core.arrays import Array, Floats, Indices
-from gnnviz.render.graph.kernels import add_discs
+from gnnviz.render.graph.kernels import Placing, add_discs
 from gnnviz.render.graph.nodes import DIMMED_OPACITY, FEW_SELECTED, RING_SHARE
 from gnnviz.render.graph.sheet import Sheet
 from gnnviz.render.graph.shot import Shot
@@ -26,10 +26,11 @@ _SHUFFLED_BLOCKS = 4000
 
 @dataclass(frozen=True, eq=False)
 class _Stamper:
-    """Lengths are in device pixels."""
+    """Radii and rims are in device pixels."""
 
     image: Array
-    cells: Floats
+    points: Floats
+    placing: Placing
     radii: Floats | float
     fills: Colours
     rings: Colours
@@ -45,14 +46,24 @@ class _Stamper:
         for step in np.unique(steps)[::-1].tolist():
             stamps = _stamps(2 ** (step / _RADII_PER_DOUBLING), round(rim_width, 1), opacity)
             alike = nodes[steps == step] if steps.ndim else nodes
-            add_discs(self.image, self.cells, alike, stamps, fills, rings, qcolour(rim).rgba())
+            add_discs(
+                self.image,
+                self.points,
+                self.placing,
+                alike,
+                stamps,
+                fills,
+                rings,
+                qcolour(rim).rgba(),
+            )
 
 
 def paint_node_discs(painter: QPainter, shot: Shot, stride: int) -> None:
     scene, theme, sheet = shot.scene, shot.scene.theme, Sheet.under(painter, shot)
     stamper = _Stamper(
         sheet.zeros(np.uint32),
-        sheet.cells(shot.points),
+        shot.pixels,
+        sheet.placing,
         (shot.radius if scene.sizes is None else shot.radii) * sheet.ratio,
         scene.fills,
         scene.fills if scene.rings is None or shot.radius < _RINGED_RADIUS else scene.rings,
@@ -76,9 +87,9 @@ def paint_node_discs(painter: QPainter, shot: Shot, stride: int) -> None:
 def paint_plain_discs(
     painter: QPainter, shot: Shot, points: Array, radii: Floats, fills: Colours
 ) -> None:
-    sheet = Sheet.under(painter, shot)
+    sheet, pixels = Sheet.under(painter, shot), np.stack([points.real, points.imag], axis=1)
     stamper = _Stamper(
-        sheet.zeros(np.uint32), sheet.cells(points), radii * sheet.ratio, fills, fills
+        sheet.zeros(np.uint32), pixels, sheet.placing, radii * sheet.ratio, fills, fills
     )
     stamper.add(np.arange(len(points)), shot.scene.theme.canvas)
     sheet.draw(painter, stamper.image)

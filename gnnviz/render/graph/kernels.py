@@ -7,6 +7,8 @@ from gnnviz.core.arrays import Array, Floats, Indices
 
 Window = tuple[float, float, float, float]
 """Left, top, right, bottom."""
+Placing = tuple[float, float, float]
+"""A factor, and shifts along x and y, from points to an image's cells."""
 
 _LANES, _HALVES = np.uint64(0x00FF00FF00FF00FF), np.uint64(0x0080008000800080)
 # Without the no-NaN and no-infinity flags: a position may be either.
@@ -52,9 +54,15 @@ def rows_in_window(
 
 
 @_kernel
+def _placed(x: float, y: float, placing: Placing) -> tuple[float, float]:
+    return x * placing[0] + placing[1], y * placing[0] + placing[2]
+
+
+@_kernel
 def add_lines(
     density: Floats,
     points: Floats,
+    placing: Placing,
     src: Indices,
     dst: Indices,
     weights: Floats,
@@ -67,8 +75,9 @@ def add_lines(
     window = (0.5, 0.5, width - 2.5, height - 2.5)
     cells, crossed = density.reshape(-1), 0.0
     for row in range(len(src)):
-        x, y = points[src[row], 0], points[src[row], 1]
-        dx, dy = points[dst[row], 0] - x, points[dst[row], 1] - y
+        x, y = _placed(points[src[row], 0], points[src[row], 1], placing)
+        far_x, far_y = _placed(points[dst[row], 0], points[dst[row], 1], placing)
+        dx, dy = far_x - x, far_y - y
         enter, leave = _clip(x, y, dx, dy, window)
         if enter >= leave:
             continue
@@ -115,13 +124,14 @@ def _spread(pixel: int) -> np.uint64:
 def _opaque(rgba: int) -> np.uint64:
     """A packed colour, spread out in the image's order of channels."""
     red, green, blue = np.int64(rgba) & 0xFF, np.int64(rgba) & 0xFF00, np.int64(rgba) >> 16 & 0xFF
-    return _spread(0xFF000000 | red << 16 | green | blue)
+    return _spread(int(0xFF000000 | red << 16 | green | blue))
 
 
 @_kernel
 def add_discs(
     image: Array,
     points: Floats,
+    placing: Placing,
     order: Indices,
     stamps: Array,
     fills: Array,
@@ -140,7 +150,8 @@ def add_discs(
     for cell in range(side * side):
         rows[cell], columns[cell] = cell // side, cell % side
     for node in order:
-        x, y = points[node, 0] + side / 2 + 1, points[node, 1] + side / 2 + 1
+        x, y = _placed(points[node, 0], points[node, 1], placing)
+        x, y = x + side / 2 + 1, y + side / 2 + 1
         if not (0 < x < width + side and 0 < y < height + side):
             continue
         left, top = int(x) - side, int(y) - side

@@ -2,17 +2,17 @@
 
 import numpy as np
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QPainter
 
 from gnnviz.core.arrays import Floats, Indices
 from gnnviz.render.graph.shot import SHORT_LABEL, Shot
 from gnnviz.render.style import (
     CENTRE,
     SMALL_TEXT,
+    Colour,
     draw_card,
     draw_text,
     elided,
-    ink_on,
     qcolour,
     text_width,
 )
@@ -25,11 +25,11 @@ _MOST_CANDIDATES = 250
 _LINE, _GAP = 15.0, 3.0
 
 
-def draw_inner_label(painter: QPainter, shot: Shot, node: int, fill: QColor) -> None:
+def draw_inner_label(painter: QPainter, shot: Shot, node: int, ink: Colour) -> None:
     if size := _inner_size(shot, node):
         x, y = shot.pixels[node].tolist()
         box = QRectF(x - 50, y - 10, 100, 20)
-        draw_text(painter, box, shot.label(node), ink_on(fill), size, bold=True, align=CENTRE)
+        draw_text(painter, box, shot.label(node), ink, size, bold=True, align=CENTRE)
 
 
 def paint_outer_text(painter: QPainter, shot: Shot, covered: QRectF) -> None:

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter
 from gnnviz.core.arrays import Array, Floats, Indices
 from gnnviz.render.graph.labels import draw_inner_label
 from gnnviz.render.graph.shot import DETAILED_ROWS, Shot
-from gnnviz.render.style import pen, qcolour
+from gnnviz.render.style import ink_on, pen, qcolour
 from gnnviz.scene.theme import Colours
 
 DIMMED_OPACITY, FEW_SELECTED = 0.2, 50
@@ -31,7 +31,8 @@ def paint_node(painter: QPainter, shot: Shot, node: int) -> None:
     centre, fill = QPointF(*shot.pixels[node].tolist()), qcolour(scene.fills[node])
     paper = qcolour(scene.theme.canvas)
     opacity = painter.opacity()
-    if scene.dimmed is not None and scene.dimmed[node]:
+    is_dimmed = scene.dimmed is not None and scene.dimmed[node]
+    if is_dimmed:
         painter.setOpacity(opacity * DIMMED_OPACITY)
     painter.setPen(Qt.PenStyle.NoPen)
     # A rim in the canvas's colour keeps each disc of a pile distinct.
@@ -48,8 +49,8 @@ def paint_node(painter: QPainter, shot: Shot, node: int) -> None:
         corner, size = centre + QPointF(radius, -radius) * 0.74, max(radius * 0.26, 1.3)
         _disc(painter, corner, size * 1.4, paper)
         _disc(painter, corner, size, qcolour(scene.theme.text))
-    draw_inner_label(painter, shot, node, fill)
     painter.setOpacity(opacity)
+    draw_inner_label(painter, shot, node, scene.theme.muted if is_dimmed else ink_on(fill))
 
 
 def paint_halo(painter: QPainter, shot: Shot, node: int, colour: str) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
-from gnnviz.core.arrays import Array, Floats
+from gnnviz.core.arrays import Array
 from gnnviz.render.graph.shot import Shot
 
 _VECTOR_RATIO, _BORDER = 2.0, 2
@@ -30,12 +30,11 @@ class Sheet:
         width, height = self.rect.width() * self.ratio, self.rect.height() * self.ratio
         return np.zeros((ceil(height) + 2 * _BORDER, ceil(width) + 2 * _BORDER), dtype)
 
-    def cells(self, points: Array) -> Floats:
-        """Complex logical points as (count, 2) coordinates in which cells' centres are whole."""
-        corner = complex(self.rect.x(), self.rect.y()) * self.ratio
-        cells = (points.view(float) * self.ratio).view(complex)
-        cells += (_BORDER - 0.5) * (1 + 1j) - corner
-        return cells.view(float).reshape(-1, 2)
+    @property
+    def placing(self) -> tuple[float, float, float]:
+        """A factor and two shifts: from logical pixels to cells, whose centres are whole."""
+        shift = _BORDER - 0.5
+        return self.ratio, shift - self.rect.x() * self.ratio, shift - self.rect.y() * self.ratio
 
     def draw(self, painter: QPainter, pixels: Array) -> None:
         height, width = pixels.shape
