@@ -178,6 +178,7 @@ def test_every_button_has_a_name_and_no_two_commands_share_a_shortcut(app, mode)
         for action, command in app.menus.commands.items()
         if command.mode in (None, mode)
         for key in action.shortcuts()
+        if not key.isEmpty()
     ]
     assert len(keys) == len(set(keys))
 
