@@ -33,25 +33,20 @@ class Follower(QObject):
         self._bookmark: Bookmark | None = None
         self._seen: tuple[int, int, int] | None = None
         self._heard_at = time.monotonic()
-        self._ended = False
+        self._history = document.history
+        """Each opening of a document has its own, so it tells when this one has gone."""
         self._timer = QTimer(self, singleShot=True, interval=_CHECK_MS)
         self._timer.timeout.connect(self._check)
-        document.opened.connect(self._end)
         self._timer.start()
 
     @property
     def _run(self) -> Run | None:
-        runs = () if self._ended else self._document.document.runs
+        runs = self._document.document.runs if self._document.history is self._history else ()
         return next((run for run in runs if run.id == self._run_id), None)
-
-    def _end(self) -> None:
-        if not self._ended:
-            self._ended = True
-            self.deleteLater()
 
     def _check(self) -> None:
         if (run := self._run) is None:
-            self._end()
+            self.deleteLater()
             return
         work = InThread(lambda _: self._read(run))
         # A file that is being copied over is unreadable for a moment; the next look succeeds.
@@ -70,7 +65,7 @@ class Follower(QObject):
 
     def _take(self, news: tuple[Run, Bookmark | None] | None) -> None:
         if (shown := self._run) is None:
-            self._end()
+            self.deleteLater()
             return
         from gnnviz.formats.document_file import UNCLOSED, at_rest
 
@@ -87,6 +82,6 @@ class Follower(QObject):
         elif run is not shown:
             self._document.take_recorded(replace(run, name=shown.name))
         if news is not None and self._bookmark is None:
-            self._end()
+            self.deleteLater()
         else:
             self._timer.start()

@@ -122,7 +122,7 @@ def users_code(path: Path) -> Iterator[None]:
         lines = [
             f"{Path(f.filename).name}, line {f.lineno}, in {f.name}\n    {f.line}" for f in own
         ]
-        cause = "\n".join([f"{type(error).__name__}: {what}", *(lines[-6:] or [_CONVENTION])])
+        cause = "\n".join([f"{type(error).__name__}: {what}\n", *(lines[-6:] or [_CONVENTION])])
         if not own:
             raise FileError(path, cause) from error
         raise FileError(own[-1].filename, cause, own[-1].lineno) from error

@@ -25,6 +25,8 @@ def replay(
     known: Outputs | None = None,
 ) -> dict[str, Tensor]:
     """Each layer's output. The first calls of layers give `known` results, and are not run."""
+    if known and known[-1][0] is model:
+        return named_rows(layers, known[:-1], known[-1][1], rows)
     private = arguments.private()
     with _attributes_kept(model), undisturbed(model), watching(layers) as outputs:
         _answer_with(known or [])

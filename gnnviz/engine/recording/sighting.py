@@ -17,7 +17,7 @@ class Sighting:
     arguments: Arguments
     """As they were before the model could write into them."""
     undrawn: Outputs
-    """The layers' outputs, up to the first random number that the pass drew."""
+    """The layers' outputs and then the model's, until the pass first drew a random number."""
 
 
 class Lookout:
@@ -29,7 +29,7 @@ class Lookout:
         self._model, self._layers, self._report = model, layers, report
         self._handles: list[Any] = []
         self._args: tuple[Any, ...] | None = None
-        self._random_state = b""
+        self._random_state, self._has_drawn = b"", False
         self._undrawn: Outputs = []
 
     @property
@@ -53,17 +53,18 @@ class Lookout:
     def _before(self, module: nn.Module, args: tuple[Any, ...]) -> None:
         if module is self._model:
             self._args, self._undrawn = Arguments(args).private().args, []
-            self._random_state = self._current_random_state()
+            self._random_state, self._has_drawn = self._current_random_state(), False
 
     def _after(self, module: nn.Module, _: Any, kwargs: dict[str, Any], output: Any) -> None:
-        if self._args is None:
+        if self._args is None or not (module is self._model or module in self._layers):
             return
+        self._has_drawn = self._has_drawn or self._random_state != self._current_random_state()
+        if not self._has_drawn:
+            self._undrawn.append((module, copied(output)))
         if module is self._model:
             sighting = Sighting(Arguments(self._args, kwargs), self._undrawn)
             self.stop()
             self._report(sighting)
-        elif module in self._layers and self._random_state == self._current_random_state():
-            self._undrawn.append((module, copied(output)))
 
     def _current_random_state(self) -> bytes:
         states, device = [torch.get_rng_state()], device_of(self._model)

@@ -24,6 +24,7 @@ from gnnviz.formats.document_file.codec import Decoder, Encoder
 VERSION = 1
 _MANIFEST, _CONTENT = "gnnviz.json", "content.json"
 _CHUNK_BYTES = 1 << 22
+_SMALL_JSON_BYTES = 4096
 _MALFORMED = (
     ValueError,
     TypeError,
@@ -63,7 +64,8 @@ def write_archive(stream: IO[bytes], value: object, progress: Progress) -> None:
     written = 0
     with zipfile.ZipFile(stream, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps({"version": VERSION}))
-        archive.writestr(zipfile.ZipInfo(_CONTENT), content, zipfile.ZIP_DEFLATED, 1)
+        packing = zipfile.ZIP_DEFLATED if len(content) > _SMALL_JSON_BYTES else zipfile.ZIP_STORED
+        archive.writestr(zipfile.ZipInfo(_CONTENT), content, packing, 1)
         # Arrays are not compressed: weights and embeddings hardly shrink, and it is slow.
         for number, stack in enumerate(arrays.stacks):
             shape = (len(stack), *stack[0].shape)

@@ -16,7 +16,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel
 
-from gnnviz.core.arrays import Array
+from gnnviz.core.arrays import Array, Indices
 from gnnviz.core.column import Column
 from gnnviz.core.graph import Graph
 from gnnviz.formats.document_file.checks import check, require
@@ -108,8 +108,7 @@ class Decoder:
     def _sparse(self, stored: Any) -> Any:
         from scipy.sparse import csr_array
 
-        indices = np.ndarray[Any, np.dtype[np.integer[Any]]]
-        *parts, shape = self.decode(stored, tuple[Array, indices, indices, tuple[int, int]])
+        *parts, shape = self.decode(stored, tuple[Array, Indices, Indices, tuple[int, int]])
         matrix = csr_array(tuple(parts), shape=shape)
         matrix.check_format()
         return matrix
@@ -152,6 +151,9 @@ def _fields(kind: Any) -> dict[str, Any]:
 def _options(declared: Any) -> dict[str, tuple[Any, Any]]:
     """The tags that may stand for a declared type, each with its class and type arguments."""
     kind, arguments = typing.get_origin(declared) or declared, typing.get_args(declared)
+    if hasattr(kind, "__value__"):
+        # An alias made by a `type` statement, as `NDArray` is from numpy 2.5.
+        return _options(kind.__value__[arguments] if arguments else kind.__value__)
     if kind in (types.UnionType, typing.Union):
         return {tag: option for member in arguments for tag, option in _options(member).items()}
     if kind is np.ndarray:

@@ -6,4 +6,4 @@ import platformdirs
 
 
 def handover_folder() -> Path:
-    return platformdirs.user_cache_path("gnnviz").resolve() / "shown"
+    return platformdirs.user_cache_path("gnnviz") / "shown"

@@ -43,19 +43,13 @@ class JournalWriter:
         with replacing(path) as scratch, scratch.open("wb") as stream:
             stream.write(_MAGIC + uuid.uuid4().bytes)
             stream.write(_segment(document))
-        self._stream = path.open("r+b", buffering=0)
-        self._stream.seek(0, os.SEEK_END)
+        self._stream = path.open("ab", buffering=0)
 
     def append(self, update: RunUpdate) -> None:
         """Once this returns, the update outlives the process."""
         unwritten = _segment(update)
         while unwritten:
             unwritten = unwritten[self._stream.write(unwritten) :]
-
-    def read_back(self) -> Document:
-        """All that was written, even if the file has been moved or replaced since."""
-        with open(self._stream.fileno(), "rb", closefd=False) as stream:
-            return read_journal(stream)[0]
 
     def close(self) -> None:
         self._stream.close()
@@ -94,9 +88,8 @@ def read_growth(
                 raise
             break
         offset = stream.tell()
-    if updates:
-        run = run.updated(_merged(updates))
-        check(run)
+    run = grown(run, updates)
+    check(run)
     return run, replace(bookmark, offset=offset)
 
 
@@ -115,9 +108,12 @@ def _segments(stream: IO[bytes]) -> Iterator[io.BytesIO]:
         yield io.BytesIO(stream.read(length))
 
 
-def _merged(updates: Sequence[RunUpdate]) -> RunUpdate:
+def grown(run: Run, updates: Sequence[RunUpdate]) -> Run:
+    """The same as taking the updates one by one, which would be quadratic."""
+    if not updates:
+        return run
     metrics = dict.fromkeys(name for update in updates for name in update.history)
-    return replace(
+    merged = replace(
         updates[-1],
         frames=tuple(frame for update in updates for frame in update.frames),
         history={
@@ -126,3 +122,4 @@ def _merged(updates: Sequence[RunUpdate]) -> RunUpdate:
         },
         traces={epoch: trace for update in updates for epoch, trace in update.traces.items()},
     )
+    return run.updated(merged)

@@ -51,7 +51,7 @@ class Recordings(QObject):
         document.update(runs=(*document.document.runs, *runs))
         self._session.runs.choose(runs[-1].id)
         self._session.navigation.go("train")
-        self._session.notices.confirm(f"Added {runs[-1].name}. Compare lists what changed.")
+        self._session.notices.confirm(f"Added “{runs[-1].name}”. Compare lists what changed.")
         self._follow(path, runs[-1])
 
     def _opened(self) -> None:
