@@ -27,8 +27,8 @@ class StepOptions(ModelOptions):
     default a .gnnviz file's latest run, or else its model in Step, or else sum."""
     functions: Path | None = None
     """A Python file that defines message_func, reduce_func and update_func."""
-    features: Annotated[tuple[str, ...], Parameter(consume_multiple=True)] = ()
-    """Column names, one-hot, degree or learnable."""
+    features: list[str] | None = None
+    """Column names, one-hot, degree or learnable, separated by commas."""
     layers: Annotated[int | None, Parameter(alias="--rounds")] = None
     """How many layers, or rounds of a model without weights."""
     seed: int = 0
@@ -87,7 +87,7 @@ def chosen_member(graph: Graph, options: StepOptions) -> int | None:
 
 
 def _spec(document: Document, options: StepOptions) -> ModelSpec:
-    features = comma_separated(options.features, document.graph.ndata)
+    features = comma_separated(options.features or (), document.graph.ndata)
     changes = given(options.settings) | ({"features": features} if features else {})
     if options.functions is not None:
         functions = UserFunctions(source=_source_in(options.functions))

@@ -91,9 +91,15 @@ class Stepper(QObject):
             self.playhead.seek(self.timeline.span(stop, "phase")[1])
 
     def go_to_phase(self, phase: Phase) -> None:
-        if self.timeline is not None:
-            stop = replace(self.instant.stop, phase=phase)
-            self.playhead.glide_to(self.timeline.span(stop, "phase")[1])
+        """Reduce is shown complete or, where a node is followed, at that node's batch."""
+        view, focus, timeline = self.round_view, self.focus, self.timeline
+        if view is None or timeline is None:
+            return
+        start, end = timeline.span(replace(self.instant.stop, phase=phase), "phase")
+        if phase == Phase.REDUCE and focus is not None:
+            degree = view.wiring.degrees[focus]
+            end = start + max(sum(batch.degree <= degree for batch in view.wiring.batches), 1)
+        self.playhead.glide_to(int(end))
 
     def jump(self, stride: Stride, *, forward: bool) -> None:
         if self.timeline is not None:

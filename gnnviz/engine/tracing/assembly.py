@@ -166,7 +166,7 @@ class _LayerBuilder:
         sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
         if not len(sizes):
             return round_
-        return replace(round_, scale=float(f"{np.quantile(sizes, 0.97, method='higher'):.2g}"))
+        return replace(round_, scale=float(f"{np.quantile(sizes, 0.94, method='higher'):.2g}"))
 
 
 def _without_messages(call: Call) -> str:

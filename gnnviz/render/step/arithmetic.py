@@ -21,8 +21,8 @@ from gnnviz.scene.step.notation import number_text
 from gnnviz.scene.theme import Colours, Theme
 
 LINE_HEIGHT = 21
-_MARGIN, _NUMBER_WIDTH, _LABEL_SHARE = 12, 50, 0.44
-_FACTOR_WIDTH, _NAME_WIDTH = 42, 20
+_MARGIN, _NUMBER_WIDTH, _LABEL_SHARE = 12, 60, 0.44
+_FACTOR_WIDTH, _NAME_WIDTH = 42, 32
 
 
 def strip_of(rect: QRectF, line: Line) -> QRectF:
@@ -78,7 +78,7 @@ def _paint_label(painter: QPainter, rect: QRectF, line: Line, theme: Theme, scal
     if line.sent is not None:
         factor = QRectF(rect.right() - _FACTOR_WIDTH, rect.top(), _FACTOR_WIDTH, rect.height())
         draw_text(painter, factor, f"×{line.detail}", theme.text, TINY_TEXT, align=CENTRE)
-        name_width = min(max(text_width(line.label) + 4, _NAME_WIDTH), rect.width() / 2)
+        name_width = max(_NAME_WIDTH, (rect.width() - _FACTOR_WIDTH) / 2)
         sent = rect.adjusted(name_width, 0, -_FACTOR_WIDTH, 0)
         paint_cells(painter, sent, line.sent, theme, scale)
         rect.setWidth(name_width - 2)

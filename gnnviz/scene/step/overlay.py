@@ -59,7 +59,8 @@ class RoundOverlay:
     def _dimmed(self, batch: int | None) -> Mask | None:
         wiring, focus = self._view.wiring, self._focus
         if batch is not None:
-            lit = wiring.receivers[wiring.batches[batch].rows]
+            rows = wiring.batches[batch].rows
+            lit = wiring.receivers[rows if focus is None else np.append(rows, focus)]
         elif focus is not None:
             lit = np.append(wiring.ends(wiring.mailbox(focus))[0], wiring.receivers[focus])
         elif len(wiring.senders) < len(self._view.names):

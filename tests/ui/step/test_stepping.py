@@ -96,6 +96,10 @@ def test_a_node_is_followed_from_canvas_to_shelf_to_arithmetic(open_step):
     step.session.selection.hover(edge=(0, 1))
     assert shelves.grab().toImage() != unlit
 
+    QTest.mouseClick(step.mode.header.phases.buttons[Phase.REDUCE], LEFT)
+    step.arrive()
+    assert step.stepper.instant.stop.batch == 1
+
     click_node(step, 3)
     QTest.mouseClick(step.mode.inspector.add_loops, LEFT)
     assert step.settled().reduced == [1, 2, 3, 4, 5]
