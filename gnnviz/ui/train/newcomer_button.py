@@ -22,17 +22,23 @@ class NewcomerButton(LiveWidget):
         self.setLayout(column(self.add, self.note))
 
     def refresh(self) -> None:
-        why_not = self._state.document.why_not_editable() or self._state.newcomers.obstacle
-        if not why_not and not 0 < len(self._nodes.nodes) <= _MOST_NEIGHBOURS:
-            why_not = f"Select its neighbours first, up to {_MOST_NEIGHBOURS}."
+        why_not = self._why_not()
         effect = "It is joined to the selected nodes. Explore can give it features."
         offer(self.add, why_not, effect)
         self.note.setText(why_not or effect)
 
+    def _why_not(self) -> str | None:
+        if reason := self._state.document.why_not_editable() or self._state.newcomers.obstacle:
+            return reason
+        enough = 0 < len(self._nodes.nodes) <= _MOST_NEIGHBOURS
+        return None if enough else f"Select its neighbours first, up to {_MOST_NEIGHBOURS}."
+
     def _add(self) -> None:
+        if self._why_not():  # The button's enablement lags by a refresh.
+            return
         document = self._state.document
         graph, newcomer = add_node(document.whole), document.whole.num_nodes
-        for neighbour in self._nodes.nodes[:_MOST_NEIGHBOURS].tolist():
+        for neighbour in self._nodes.nodes.tolist():
             graph = add_edge(graph, neighbour, newcomer)
         document.edit("Add node", graph)
         self._nodes.select([newcomer])
