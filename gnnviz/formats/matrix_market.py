@@ -17,6 +17,7 @@ from gnnviz.formats.assembly import graph_of_matrix
 from gnnviz.formats.entries import Entry
 from gnnviz.formats.reading import Reading
 
+_PREAMBLE = re.compile(rb"(?:\s*%.*)*+\s*.*\n")
 _BANNER = re.compile(rb"\A\s*%+ ?MatrixMarket", re.IGNORECASE)
 
 
@@ -26,6 +27,7 @@ def read(entry: Entry, reading: Reading) -> Dataset:
         height, width, entries, layout, field, symmetry = scipy_io.mminfo(io.BytesIO(data))
         _check_header(entry, height, width, entries, field, len(data))
         if layout == "coordinate":
+            field = _written_field(data, entry)
             # Read as general, the stored triangle is not mirrored, and keeps its order.
             data = (
                 b"%%%%MatrixMarket matrix coordinate %b general" % field.encode()
@@ -47,7 +49,7 @@ def read(entry: Entry, reading: Reading) -> Dataset:
         names = texts(f"{side}{index + 1}" for side, count in sides for index in range(count))
         graph = Graph(names, rows, columns + height, edata=edata)
     elif layout == "array":
-        graph = graph_of_matrix(texts(range(1, height + 1)), rows, columns, matrix.data)
+        graph = graph_of_matrix(texts(range(1, height + 1)), rows, columns, matrix.data, reading)
     else:
         graph = Graph(
             texts(range(1, height + 1)), rows, columns, symmetry == "general", edata=edata
@@ -55,6 +57,19 @@ def read(entry: Entry, reading: Reading) -> Dataset:
     if symmetry == "skew-symmetric":
         reading.warn(entry.path, "it is skew-symmetric, but each edge has one weight, as stored.")
     return Dataset(entry.stem, graph)
+
+
+def _written_field(data: bytes, entry: Entry) -> str:
+    """What the entries hold, whatever the banner says: scipy would read 2.5 as 2, and 0,5 as 0."""
+    preamble = _PREAMBLE.match(data)
+    start = preamble.end() if preamble else len(data)
+    unusual = data[start:].translate(None, b"0123456789 \t\n-")
+    if strays := unusual.translate(None, b".+eEinfaINFA"):
+        line = data.count(b"\n", 0, data.index(strays[:1], start)) + 1
+        raise FileError(entry.path, "entries should be plain numbers, such as 1 2 0.5.", line)
+    if len(data[start : start + 200].lstrip().partition(b"\n")[0].split()) < 3:
+        return "pattern"
+    return "real" if unusual else "integer"
 
 
 def _check_header(

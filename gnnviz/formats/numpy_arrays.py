@@ -140,7 +140,7 @@ def _structure(
         values: Any = column.values
         rows, across = (np.asarray(side, dtype=np.int64) for side in values.nonzero())
         weights = values[rows, across] if len(rows) else np.empty(0)
-        return graph_of_matrix(texts(range(len(column))), rows, across, weights), True
+        return graph_of_matrix(texts(range(len(column))), rows, across, weights, reading), True
     ends = column.dense() if not column.is_sparse and 2 in column.shape else np.empty(0)
     if ends.ndim != 2 or not np.isfinite(ends).all() or (ends < 0).any() or (ends % 1).any():
         raise FileError(

@@ -1,7 +1,7 @@
 """Pajek's .net files."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gnnviz.core import limits
 from gnnviz.core.dataset import Dataset
@@ -41,6 +41,8 @@ class _Parser:
     section: str = ""
     relation: str | None = None
     matrix_cells: int = 0
+    labelled: dict[str, str] = field(default_factory=dict)
+    """Some programs give an edge's ends by label."""
 
     def _error(self, cause: str, line: int) -> FileError:
         return FileError(self.records.entry.path, cause, line)
@@ -91,7 +93,9 @@ class _Parser:
             raise self._error("expected *Vertices.", line)
 
     def _known(self, word: str, role: str, line: int) -> str:
-        vertex = word.lstrip("0")
+        vertex = word.lstrip("0") or word[:1]
+        if vertex not in self.records.nodes and role != "vertex":
+            vertex = self.labelled.get(word, word)
         if vertex not in self.records.nodes:
             raise self._error(
                 f"the {role} should be a number from 1 to {self.size}, not {word!r}.", line
@@ -99,7 +103,10 @@ class _Parser:
         return vertex
 
     def _vertex(self, words: list[str], line: int) -> None:
+        if words[0] == "0" and not self.labelled:
+            self.records.nodes = {str(vertex): {} for vertex in range(self.size or 0)}
         vertex = self._known(words[0], "vertex", line)
+        self.labelled[words[:2][-1]] = vertex
         if words[1:]:
             self.records.nodes[vertex]["label"] = words[1]
         place = _leading_numbers(words[2:5])

@@ -78,6 +78,8 @@ def format_of(entry: Entry) -> str:
         (b"PAR1", b"\xd0\xcf")
     ):
         raise FileError(entry.path, f"it is damaged, or is no {entry.suffix} file.")
+    if entry.suffix == ".net" and b"*" not in entry.data:
+        return TABLE
     return MODULES.get(entry.suffix, TABLE)
 
 

@@ -14,7 +14,7 @@ _PAIRS = [
     src/trg src/target source/sink origin/destination origin/dest orig/dest start/end head/tail
     sender/receiver sender/recipient parent/child citing/cited follower/followee follower/followed
     caller/callee subject/object ego/alter u/v i/j row/col quelle/ziel von/nach origen/destino
-    source/cible origem/destino""".split()  # noqa: SIM905
+    source/cible origem/destino 起点/终点 源/目标 источник/цель""".split()  # noqa: SIM905
 ]
 _AROUND_AN_END = re.compile(r"(node|vertex|id|name|index|idx)s?")
 _NUMBERED_END = re.compile(r"(.+?)([01ab2])")

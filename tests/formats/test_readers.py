@@ -114,6 +114,7 @@ def test_gml_keeps_ids_where_labels_repeat(read):
     ("sections", "edges", "directed"),
     [
         ("*Arcs\n*Edges\n1 2\n", "a>b c", False),
+        ('*Edges\na "b c"\n', "a>b c", False),
         ("*Edgeslist\n1 2 3\n", "a>b c a>d", False),
         ("*Matrix\n0 1 0\n0 0 1\n0 0 0\n", "a>b c b c>d", True),
         ("*Arcs\n1 2\n*Edges\n2 3\n", "a>b c b c>d d>b c", True),
@@ -157,6 +158,16 @@ def test_matrix_market(read, matrix, edges, directed):
 def test_json_dialects(read, content, edges):
     found = read(json.dumps(content), "g.json")
     assert (found.edges, found.warnings) == (edges, "")
+
+
+@pytest.mark.parametrize("field", ["pattern", "integer"])
+def test_matrix_market_values_outrank_the_banner(read, field):
+    found = read(f"%%MatrixMarket matrix coordinate {field} general\n2 2 1\n1 2 2.5\n", "g.mtx")
+    assert found.edata == {"weight": ["2.5"]}
+
+
+def test_pajek_vertices_that_count_from_0(read):
+    assert read("*Vertices 2\n0 a\n1 b\n*Edges\n0 1\n", "g.net").names == ["a", "b"]
 
 
 def test_an_undirected_adjacency_json_lists_both_ways(read):
@@ -219,6 +230,7 @@ def test_single_arrays(read, content):
         ("g.net", "*Vertices 2\n*Arcs\n1 3\n", "line 3: the target should be a number from 1 to 2"),
         ("g.mtx", "%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 3\n", "line 3: "),
         ("g.json", '{"nodes": [\n1,]}', "line 2: this is not valid JSON"),
+        ("g.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 0,5\n", "line 3: entries"),
         ("g.json", '{"a": 1}', 'needs "nodes" and "edges"'),
         ("g.npz", written(np.savez, ..., x=[1], z=[2]), "needs an array named edge_index"),
         ("g.npz", written(np.savez, ..., edge_index=[[0], [5]], x=[[1]]), "features for 1"),
@@ -227,7 +239,7 @@ def test_single_arrays(read, content):
         ("g.txt", "digraph G {\na -> b\n}", "DOT"),
         ("g.csv", "<!DOCTYPE html><html>Not found</html>", "a web page"),
     ],
-    ids=range(16),
+    ids=range(17),
 )  # fmt: skip
 def test_errors_name_the_line_and_cause(read, name, content, error):
     with pytest.raises(FileError, match=error):

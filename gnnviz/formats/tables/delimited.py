@@ -20,11 +20,12 @@ from gnnviz.formats.tables.table import Cells, Table, check_size
 _HEAD_BYTES = 1 << 14
 _BLOCK_BYTES = 1 << 22
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\n"])"?[,;\t]*\n', re.IGNORECASE)
+_TUPLES = re.compile(rb"\s*\[?(?:\s*\(\d+,[-+\d.e, ]++\),?)++\s*\]?\s*")
 _CONTROL_BYTES = re.compile(rb"[\0-\x08\x0e-\x1a]")
 
 
 def read_delimited(entry: Entry, reading: Reading, separator: str | None = None) -> Table:
-    data = entry.utf8(reading)
+    data = _without_tuples(entry.utf8(reading))
     head = data[:_HEAD_BYTES]
     if len(_CONTROL_BYTES.findall(head)) > max(len(head) / 10, 8):
         raise FileError(entry.path, NOT_A_GRAPH)
@@ -33,6 +34,9 @@ def read_delimited(entry: Entry, reading: Reading, separator: str | None = None)
         start, line, separator = declared.end(), 2, separator or declared[1].decode()
     sample = data[start : _sample_end(data, start)].decode()
     dialect = dialects.detect(sample, separator and dialects.separator_named(separator))
+    if separator is None and dialects.is_aligned(sample, dialect):
+        data = re.sub(rb"(?m)^\t+", b"", re.sub(rb"[ \t]{2,}", b"\t", data))
+        dialect = dialects.detect(data[: _sample_end(data, 0)].decode(), "\t")
 
     splitter, parts = _Splitter(entry.path, dialect), []
     for block, end in _blocks(data, start):
@@ -43,6 +47,13 @@ def read_delimited(entry: Entry, reading: Reading, separator: str | None = None)
     splitter.report(reading)
     entry.forget()
     return _joined(entry.path, parts, splitter.comments, dialect.separator).tidied()
+
+
+def _without_tuples(data: bytes) -> bytes:
+    """`[(0, 1), (1, 2)]`, as Python prints a graph's edges, becomes a line for each."""
+    if not _TUPLES.fullmatch(data):
+        return data
+    return b"\n".join(re.findall(rb"\(([^()]+)\)", data))
 
 
 def _line_end(data: bytes, position: int) -> int:

@@ -65,6 +65,23 @@ def is_decoration(line: str) -> bool:
     return _DECORATION.fullmatch(line) is not None
 
 
+def is_aligned(sample: str, dialect: Dialect) -> bool:
+    """Whether runs of blanks line up columns of names that hold single spaces."""
+    if dialect.separator not in (BLANKS, "\t") or '"' in sample or "{" in sample:
+        return False
+    lines = [line.strip(PADDING) for line in sample.split("\n") if line.strip(PADDING + MARKS)]
+    lines = [line for line in lines if line[0] not in MARKS]
+    rows = [re.split(r"[ \t]{2,}|\t", line) for line in lines]
+    if len({len(row) for row in rows}) != 1 or len(rows[0]) < 2:
+        return False
+    if dialect.separator == "\t":
+        return len({line.count("\t") for line in lines}) > 1 and any(
+            re.match(r"[^\t]*\t\t", line) for line in lines
+        )
+    uneven = len({len(line.split()) for line in lines}) > 1 or any(" " in row[1] for row in rows)
+    return uneven and not any(is_number(row[1].split(" ")[0]) for row in rows)
+
+
 def detect(sample: str, separator: str | None) -> Dialect:
     lines = [line for line in sample.split("\n") if line.strip(PADDING + ",;")][:200]
     lines = [line for line in lines if not is_decoration(line.strip())]

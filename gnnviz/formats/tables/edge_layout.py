@@ -1,11 +1,10 @@
 """Decides where an edge list's header is, and which two columns name nodes."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
 
 from gnnviz.formats import vocabulary
 from gnnviz.formats.options import AmbiguousFile
@@ -14,7 +13,7 @@ from gnnviz.formats.tables import header
 from gnnviz.formats.tables.end_columns import end_columns
 from gnnviz.formats.tables.header import Row
 from gnnviz.formats.tables.table import Table, is_number
-from gnnviz.formats.tables.values import plain_integers, read_column
+from gnnviz.formats.tables.values import plain_integers
 from gnnviz.formats.vocabulary import named_ends, numbered_ends, plain
 
 
@@ -40,7 +39,7 @@ def edge_layout(table: Table, reading: Reading) -> EdgeLayout:
     reading.glimpses["edges"] = table.glimpse(source=source, target=target)
 
     def is_edge(row: Row) -> bool:
-        return bool(row[source] and row[target]) and not _holds_sums(table, row)
+        return bool(row[source] and row[target]) and not header.holds_sums(table, row)
 
     return EdgeLayout(header.without_total(table, reading, is_edge), source, target)
 
@@ -158,7 +157,11 @@ def _guess_header(table: Table, names: Row, below: Row, reading: Reading) -> boo
     over_ids = patterns == {"9"}
     if worded or (over_ids and (_names_ends(names) or header.looks_like_headings(names))):
         return True
-    is_header = over_ids or unlike or (not in_series and header.looks_like_headings(names))
+    # Where nearly every name recurs, two that never do are hardly nodes.
+    alone = len(below) > 5 and list(Counter(below).values()).count(1) <= len(set(below)) / 4
+    is_header = (
+        over_ids or unlike or (not in_series and (alone or header.looks_like_headings(names)))
+    )
     if below and (is_header or not in_series):
         _report_first_row(table, names, is_header, reading.warn if over_ids else reading.doubt)
     return is_header
@@ -169,15 +172,3 @@ def _pattern(name: str) -> str:
     if is_number(name):
         return "9"
     return "a" * any(map(str.islower, name)) + "1" * any(map(str.isdigit, name))
-
-
-def _holds_sums(table: Table, last: Row) -> bool:
-    """Whether the last row has numbers, and each is the sum of those above it."""
-    numeric = [index for index in range(table.width) if is_number(last[index])]
-    columns = [read_column(table, index, Reading()) for index in numeric]
-    values = [column.dense() for column in columns if not column.is_text]
-    return (
-        bool(values)
-        and len(table) > 2
-        and all(np.isclose(np.nansum(v[:-1]), v[-1]) for v in values)
-    )

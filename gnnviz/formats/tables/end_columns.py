@@ -95,7 +95,10 @@ def _best_pair(columns: dict[int, tuple[str, ...]], headed: bool) -> tuple[Pair,
         # DIMACS starts each edge with the letter e.
         return following, False
     # Numbers meet by chance, so without a header they stay in the usual order.
-    return first, set(worded) <= set(first) and not (headed and any(map(shared, later)))
+    rivalled = (
+        any(map(shared, later)) if headed else shared(following) > len(names[first[1]]) / 2 > 1
+    )
+    return first, set(worded) <= set(first) and not rivalled
 
 
 def _counts_up(cells: Sequence[str]) -> bool:

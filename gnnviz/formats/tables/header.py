@@ -13,7 +13,7 @@ from gnnviz.formats import vocabulary
 from gnnviz.formats.reading import Reading, others
 from gnnviz.formats.tables.dialect import BLANKS, split_line
 from gnnviz.formats.tables.table import Table, flags, is_number
-from gnnviz.formats.tables.values import cleaned
+from gnnviz.formats.tables.values import cleaned, read_column
 
 Row = Sequence[str]
 TITLE_ROWS = 30
@@ -117,6 +117,18 @@ def without_total(table: Table, reading: Reading, is_data: Callable[[Row], bool]
         return table
     reading.warn(table.path, "skipped the row of totals.", table.line(-1))
     return table.sliced(0, len(table) - 1)
+
+
+def holds_sums(table: Table, last: Row) -> bool:
+    """Whether the last row has numbers, and each is the sum of those above it."""
+    numeric = [index for index in range(table.width) if is_number(last[index])]
+    columns = [read_column(table, index, Reading()) for index in numeric]
+    values = [column.dense() for column in columns if not column.is_text]
+    return (
+        bool(values)
+        and len(table) > 2
+        and all(np.isclose(np.nansum(v[:-1]), v[-1]) for v in values)
+    )
 
 
 def check_no_overflow(table: Table) -> None:

@@ -126,7 +126,7 @@ def read_matrix(table: Table, reading: Reading) -> Dataset:
     index_of = {name: index for index, name in enumerate(dict.fromkeys([*down, *across]))}
     rows, columns, values = _entries(table, reading)
     dst = np.array([index_of[name] for name in across])[columns]
-    graph = graph_of_matrix(texts(index_of), rows, dst, values)
+    graph = graph_of_matrix(texts(index_of), rows, dst, values, reading)
     if set(down).isdisjoint(across):
         return Dataset(table.path.stem, replace(graph, directed=False), direction_declared=False)
     return Dataset(table.path.stem, graph)

@@ -29,7 +29,15 @@ def node_layout(table: Table, names: pa.Array, reading: Reading) -> tuple[Table,
     chosen = reading.options.id_column
     key = table.column_named(chosen) if chosen else _id_column(table, names, reading)
     reading.glimpses["nodes"] = table.glimpse(id=key)
-    return header.without_total(table, reading, lambda row: _names_a_node([row[key]], names)), key
+    if table.width == 1 and not is_id(table.heading(0)):
+        reading.warn(
+            table.path, "its one column was read as ids. Values need their ids beside them."
+        )
+
+    def is_node(row: Row) -> bool:
+        return _names_a_node([row[key]], names) or not header.holds_sums(table, row)
+
+    return header.without_total(table, reading, is_node), key
 
 
 def ids_in(table: Table, column: int) -> pa.Array:

@@ -106,6 +106,10 @@ def test_compressed_and_zipped(read):
         ("user1 user2\nuser3 user4\n", "user1>user2 user3>user4"),
         ("u,v\nv,w\n", "u>v v>w"),
         ("a,b", "a>b"),
+        ("Old Mill   Sea Gate\nFord       Old Mill\n", "Old Mill>Sea Gate Ford>Old Mill"),
+        ("Old Mill\tFord\nFord\t\tSea Gate\n", "Old Mill>Ford Ford>Sea Gate"),
+        ("a b   5\nb c   7\n", "a>b b>c"),
+        ("[(0, 1), (1, 2),\n (2, 0)]", "0>1 1>2 2>0"),
         ("1,5\nx,5\n5,2\n", "1>5 x>5 5>2"),
         ("hub,1\nhub,2\nhub,3\n", "hub>1 hub>2 hub>3"),
         ("node_2,node_1\n5,6\n", "6>5"),
@@ -171,6 +175,8 @@ def test_whatever_is_skipped_or_suspect_is_reported(read, content, edges, warnin
         ("Abflug,Ankunft\nLHR,JFK\nJFK,SFO\n", "LHR>JFK JFK>SFO", {"header": False}, "Abflug>Ankunft LHR>JFK JFK>SFO"),
         ("head,tail\ntail,end\n", "head>tail tail>end", {"header": True}, "tail>end"),
         ("e 1 2\ne 2 3\ne 3 1\n", "1>2 2>3 3>1", {"source_column": "3", "target_column": "2"}, "2>1 3>2 1>3"),
+        ("Pupil,Tutor\nAnn,Bob\nBob,Cy\nCy,Ann\n", "Ann>Bob Bob>Cy Cy>Ann", {"header": False}, "Pupil>Tutor Ann>Bob Bob>Cy Cy>Ann"),
+        ("20 1 2\n40 2 3\n60 3 1\n80 1 3\n", "20>1 40>2 60>3 80>1", {"source_column": "2", "target_column": "3"}, "1>2 2>3 3>1 1>3"),
         ("a likes b\nb helps c\n", "a>b b>c", {"source_column": "3", "target_column": "1"}, "b>a c>b"),
         ("id,who,whom\n1,a,b\n2,c,d\n", "a>b c>d", {"source_column": "WHOM", "target_column": "#2"}, "b>a d>c"),
         ("0,1,1,2,3\n1,0,2,3,4\n", "0>1 1>0 1>2 2>3 3>4", {"shape": "edges"}, "0>1 1>0"),
@@ -303,6 +309,10 @@ def test_integer_names_are_in_rising_order(read):
 def test_matrices(read, content, edges, directed):
     found = read(content)
     assert (found.edges, found.graph.directed, found.edata) == (edges, directed, {})
+
+
+def test_a_symmetric_matrix_read_as_directed_keeps_both_triangles(read):
+    assert read(",a,b\na,0,1\nb,1,0\n", directed=True).edges == "a>b b>a"
 
 
 def test_a_networkx_adjacency_list_keeps_isolated_nodes(read):
