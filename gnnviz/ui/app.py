@@ -1,5 +1,6 @@
 """Wires the state, the window, the modes and the commands together."""
 
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 
@@ -66,8 +67,7 @@ class App(QObject):
     def mode(self, name: ModeName) -> Mode:
         """Modes are built on first use, which keeps the launch quick."""
         if name not in self._modes:
-            mode_class = getattr(import_module(f"gnnviz.ui.{name}.mode"), f"{name.title()}Mode")
-            mode = self._modes[name] = mode_class(self.session, self.canvas)
+            mode = self._modes[name] = _mode_class(name)(self.session, self.canvas)
             mode.scene_changed.connect(self._draw)
             mode.commands_changed.connect(self.menus.refresh)
             self.menus.add(mode.commands)
@@ -83,8 +83,12 @@ class App(QObject):
         """What can wait until the window has been drawn."""
         self.session.tasks.pool.warm_up(Lane.TRAINING)
         QTimer.singleShot(1500, self, partial(self.session.tasks.pool.warm_up, Lane.INSPECTION))
-        QTimer.singleShot(0, self, partial(self.mode, "train"))
-        QTimer.singleShot(200, self, partial(self.mode, "step"))
+        self._one_by_one(
+            partial(_mode_class, "train"),
+            partial(self.mode, "train"),
+            partial(_mode_class, "step"),
+            partial(self.mode, "step"),
+        )
         self.autosave.offer_recovery()
 
     def play(self) -> None:
@@ -109,6 +113,12 @@ class App(QObject):
         self.autosave.close()
         if not self.session.preferences.presenting:
             self.session.preferences.set("window", self.window.saveGeometry())
+
+    def _one_by_one(self, *chores: Callable[[], object]) -> None:
+        """The window answers between them."""
+        if chores:
+            chores[0]()
+            QTimer.singleShot(20, self, partial(self._one_by_one, *chores[1:]))
 
     def _add_commands(self) -> None:
         session = self.session
@@ -229,3 +239,8 @@ class App(QObject):
     def _apply_theme(self) -> None:
         preferences = self.session.preferences
         apply_theme(preferences.theme, preferences.magnification)
+
+
+def _mode_class(name: ModeName) -> type[Mode]:
+    found: type[Mode] = getattr(import_module(f"gnnviz.ui.{name}.mode"), f"{name.title()}Mode")
+    return found
