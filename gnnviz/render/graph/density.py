@@ -16,7 +16,7 @@ from gnnviz.scene.theme import rgba
 
 _QUICK_PIXELS, _QUICK_ROWS = 2_400_000, 60_000
 """Edges within both are always drawn in full. A draft of more spends a third of this."""
-_PROBE_ROWS, _CHUNK_ROWS, _SHADES = 300, 50_000, 2048
+_PROBE_ROWS, _CHUNK_ROWS, _SHADES = 300, 50_000, 1024
 
 _finished: deque[tuple[object, tuple[object, ...], Array]] = deque(maxlen=2)
 """A key, the arrays whose ids are in it, and pixels: edges hold still while colours change."""

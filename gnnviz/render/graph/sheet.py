@@ -1,11 +1,10 @@
 """The rasteriser's canvas."""
 
 from dataclasses import dataclass
-from math import ceil
 
 import numpy as np
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QImage, QPainter, QTransform
 
 from gnnviz.core.arrays import Array
 from gnnviz.render.graph.shot import Shot
@@ -15,20 +14,22 @@ _VECTOR_RATIO, _BORDER = 2.0, 2
 
 @dataclass(frozen=True)
 class Sheet:
-    """A grid of device pixels over a view, with a border that lines may spill into."""
+    """A grid of device pixels over the nodes in view, with a border that lines may spill into."""
 
     rect: QRectF
     ratio: float
 
     @classmethod
     def under(cls, painter: QPainter, shot: Shot) -> "Sheet":
-        return cls(
-            shot.camera.rect, painter.deviceTransform().m11() if shot.detail == 1 else _VECTOR_RATIO
-        )
+        ratio = painter.deviceTransform().m11() if shot.detail == 1 else _VECTOR_RATIO
+        # Most views have wide empty margins, which need be neither cleared nor blended.
+        to_device = painter.deviceTransform() if shot.detail == 1 else QTransform()
+        cells = to_device.mapRect(shot.extent).toAlignedRect()
+        return cls(to_device.inverted()[0].mapRect(QRectF(cells)), ratio)
 
     def zeros(self, dtype: type) -> Array:
         width, height = self.rect.width() * self.ratio, self.rect.height() * self.ratio
-        return np.zeros((ceil(height) + 2 * _BORDER, ceil(width) + 2 * _BORDER), dtype)
+        return np.zeros((round(height) + 2 * _BORDER, round(width) + 2 * _BORDER), dtype)
 
     @property
     def placing(self) -> tuple[float, float, float]:

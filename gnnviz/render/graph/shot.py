@@ -5,7 +5,7 @@ from functools import cached_property
 from threading import Event
 
 import numpy as np
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, QRectF
 
 from gnnviz.core.arrays import NO_INDICES, Array, Floats, Indices
 from gnnviz.render.graph.camera import Camera
@@ -76,6 +76,15 @@ class Shot:
         left, top, right, bottom = self.window
         x, y = self.pixels.T
         return np.flatnonzero((x >= left) & (x <= right) & (y >= top) & (y <= bottom))
+
+    @cached_property
+    def extent(self) -> QRectF:
+        """The part of the view that nodes and edges reach."""
+        if len(self.nodes) < len(self.pixels):
+            return self.camera.rect
+        (x, y), reach = self.pixels.T, 3 * self.radius + 12
+        around = QRectF(QPointF(x.min(), y.min()), QPointF(x.max(), y.max()))
+        return around.adjusted(-reach, -reach, reach, reach) & self.camera.rect
 
     @property
     def nodes_are_detailed(self) -> bool:
