@@ -18,7 +18,11 @@ from gnnviz.state.tasks import Tasks
 
 _PATIENCE_MS = 400
 """The old trace stays on screen this long while the new one is made, so that edits do not flash."""
-_EDITED_SINCE = "The graph has been edited since this was {}. Undo the edit, or choose a model."
+_RECORDED_ELSEWHERE = (
+    "This run was recorded on another graph. Open its own file to step through it, "
+    "or undo your edits."
+)
+_SAMPLED_EARLIER = "The graph has been edited since this batch was drawn. Undo to see it."
 
 
 class TraceSource(QObject):
@@ -118,7 +122,7 @@ class TraceSource(QObject):
         document = self._document.document
         self.moment, self._last = None, (None, "")
         self._derived.clear()
-        recorded = [run for run in document.runs if run.traces]
+        recorded = [run for run in document.runs if run.traces and run.graph == document.graph]
         if recorded and document.step_spec is None:
             self.choose_moment(Moment(recorded[-1], recorded[-1].last_epoch))
 
@@ -163,7 +167,7 @@ class TraceSource(QObject):
         if not (moment.run.traces if moment.run.recorded else moment.run.frames):
             return "This run holds nothing to step through."
         if graph != moment.run.graph and (moment.run.recorded or moment.batch is not None):
-            return _EDITED_SINCE.format("recorded" if moment.run.recorded else "sampled")
+            return _RECORDED_ELSEWHERE if moment.run.recorded else _SAMPLED_EARLIER
         if moment.run.recorded and self._document.member:
             return "A recording holds traces of its first graph only. Open that one."
         return ""

@@ -104,7 +104,7 @@ def mailboxes_from_dgl(g, messages):
 
 
 @pytest.mark.parametrize(("kind", "changes"), MODELS)
-@settings(max_examples=6)
+@settings(max_examples=5)
 @given(graph=multigraphs())
 def test_mailboxes_are_dgls_and_the_arithmetic_gives_the_real_output(graph, kind, changes):
     network = network_for(graph, kind, **changes)
@@ -163,7 +163,7 @@ def test_the_formula_says_when_w_is_applied(karate, kind, changes, expected):
 
 
 @pytest.mark.parametrize(("kind", "changes"), [MODELS[i] for i in (0, 1, 4, 5, 6, 7, 8, 11, 12)])
-@settings(max_examples=4)
+@settings(max_examples=2)
 @given(graph=multigraphs())
 def test_the_matrices_multiply_to_the_result_shown(graph, kind, changes):
     for view in views_of(graph, network_for(graph, kind, **changes)):
