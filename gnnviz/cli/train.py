@@ -28,6 +28,7 @@ from gnnviz.core.specs import EMBEDDING_MODELS, TrainSpec
 from gnnviz.core.wording import counted, listed
 from gnnviz.formats.document_file import save_document
 from gnnviz.formats.results import write_embeddings, write_predictions
+from gnnviz.jobs.inspection import ExportWeights
 from gnnviz.jobs.training import RunCollector, Train
 
 
@@ -41,6 +42,7 @@ def train(
     save: Path | None = None,
     predictions: Path | None = None,
     embeddings: Path | None = None,
+    save_weights: Path | None = None,
     json: Annotated[bool, Parameter(negative=())] = False,
     training: TrainingOptions | None = None,
     split: SplitOptions | None = None,
@@ -59,14 +61,16 @@ def train(
         save: A .gnnviz file for the graph and its runs.
         predictions: A .csv or .npz file for the reported epoch's predictions.
         embeddings: A .csv or .npz file for the reported epoch's embeddings.
+        save_weights: A .pt or .npz file for the reported epoch's weights.
         json: Print the result as JSON.
     """
     several = runs > 1 or (split is not None and split.folds is not None)
-    if several and (predictions or embeddings):
-        raise UserError("--predictions and --embeddings are for one run. Keep several with --save.")
+    if several and (predictions or embeddings or save_weights):
+        raise UserError("Only one run's results can be written out. Keep several with --save.")
     _check_output(save, ".gnnviz")
     _check_output(predictions, ".csv", ".npz")
     _check_output(embeddings, ".csv", ".npz")
+    _check_output(save_weights, ".pt", ".npz")
     with ConsoleProgress() as progress:
         document = open_source(source, options, progress)
         spec = spec_from_options(document.graph, model, features, training, settings)
@@ -74,9 +78,12 @@ def train(
         spec = (sampling or SamplingOptions()).applied(spec)
         spec = (skip_gram or SkipGramOptions()).applied(spec)
         finished = _train_all(document, spec, runs, save, progress)
+        first = finished[0]
         for path, write in ((predictions, write_predictions), (embeddings, write_embeddings)):
             if path is not None:
-                write(finished[0], finished[0].frame_at(finished[0].best_epoch), path)
+                write(first, first.frame_at(first.best_epoch), path)
+        if save_weights is not None:
+            ExportWeights(first.checkpoint(first.best_epoch), save_weights).run(progress)
     if json:
         print_json(_summary(finished))
     else:
@@ -178,4 +185,8 @@ def _set_up(run: Run) -> str:
     if run.spec.model.kind in EMBEDDING_MODELS:
         return f"{text}."
     names = feature_names(graph_for_training(run.graph, run.spec), run.spec.model)
-    return f"{text}. Features: {listed(names)}."
+    text += f". Features: {listed(names)}."
+    column = run.graph.ndata.get(names[0])
+    if len(names) == 1 and column is not None and column.width == 1 and not column.is_text:
+        text += " If one number says too little, add learnable to --features."
+    return text

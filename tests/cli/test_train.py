@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 from gnnviz.core.progress import SILENT
@@ -53,6 +54,14 @@ def test_settings_reach_the_saved_run_and_later_runs_join_it(cli, tmp_path):
     assert (first.spec.learning_rate, first.spec.sampling.fanouts) == (0.1, (4, 2))
     assert (len(first.frames), len(second.frames)) == (4, 3)
     assert len(predictions.read_text().splitlines()) == 35
+
+
+def test_the_reported_epochs_weights_are_written(result, tmp_path):
+    found = result("karate", "--save", tmp_path / "k.gnnviz", "--save-weights", tmp_path / "w.npz")
+    best = (
+        load_document(tmp_path / "k.gnnviz", SILENT).runs[0].frames[found["runs"][0]["best_epoch"]]
+    )
+    np.testing.assert_equal(dict(np.load(tmp_path / "w.npz")), dict(best.weights))
 
 
 def test_a_diverged_run_fails_but_is_saved(cli, tmp_path):
