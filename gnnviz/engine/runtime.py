@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from importlib.metadata import version
 from types import ModuleType
 
@@ -11,9 +12,11 @@ os.environ.setdefault("DGLBACKEND", "pytorch")
 if "dgl" not in sys.modules and version("dgl").startswith("2."):
     sys.modules["dgl.graphbolt"] = ModuleType("dgl.graphbolt")
 
-import dgl
-import dgl.function as fn
-import dgl.nn as dglnn
-from dgl import DGLGraph
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore", SyntaxWarning)  # Python 3.12 objects to DGL's docstrings.
+    import dgl
+    import dgl.function as fn
+    import dgl.nn as dglnn
+    from dgl import DGLGraph
 
 __all__ = ["DGLGraph", "dgl", "dglnn", "fn"]
