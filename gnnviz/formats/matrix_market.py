@@ -77,6 +77,8 @@ def _check_header(
 ) -> None:
     limits.check_claimed_nodes(max(height, width), size // 2, entry.path)
     limits.EDGES.check(entries, entry.path)
+    if not (height and width):
+        raise FileError(entry.path, "the matrix is empty.")
     if entries > size:
         raise FileError(entry.path, f"it is cut short: its header promises {entries:,} entries.")
     if field == "complex":

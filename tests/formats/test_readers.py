@@ -231,6 +231,7 @@ def test_single_arrays(read, content):
         ("g.mtx", "%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 3\n", "line 3: "),
         ("g.json", '{"nodes": [\n1,]}', "line 2: this is not valid JSON"),
         ("g.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 0,5\n", "line 3: entries"),
+        ("g.mtx", "%%MatrixMarket matrix array real general\n0 2\n1\n", "the matrix is empty"),
         ("g.json", '{"a": 1}', 'needs "nodes" and "edges"'),
         ("g.npz", written(np.savez, ..., x=[1], z=[2]), "needs an array named edge_index"),
         ("g.npz", written(np.savez, ..., edge_index=[[0], [5]], x=[[1]]), "features for 1"),
@@ -239,7 +240,7 @@ def test_single_arrays(read, content):
         ("g.txt", "digraph G {\na -> b\n}", "DOT"),
         ("g.csv", "<!DOCTYPE html><html>Not found</html>", "a web page"),
     ],
-    ids=range(17),
+    ids=range(18),
 )  # fmt: skip
 def test_errors_name_the_line_and_cause(read, name, content, error):
     with pytest.raises(FileError, match=error):

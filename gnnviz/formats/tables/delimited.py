@@ -15,6 +15,7 @@ from gnnviz.formats.entries import NOT_A_GRAPH, Entry
 from gnnviz.formats.reading import Reading, others
 from gnnviz.formats.tables import dialect as dialects
 from gnnviz.formats.tables.dialect import BLANKS, MARKS, PADDING, Dialect
+from gnnviz.formats.tables.header import looks_like_headings
 from gnnviz.formats.tables.table import Cells, Table, check_size
 
 _HEAD_BYTES = 1 << 14
@@ -111,7 +112,10 @@ class _Splitter:
         if not self.started:
             self.comments.append(text.lstrip(MARKS).strip())
         cells = dialects.split_line(text, self.dialect.separator)
-        if self.started and len(cells) > 1 and cells[0].strip(MARKS):
+        separator = self.dialect.separator
+        fits = separator != BLANKS and len(cells) == self.dialect.width and not self.dialect.numeric
+        unexplained = fits and f"{separator} " not in text and not looks_like_headings(cells)
+        if (self.started or unexplained) and len(cells) > 1 and cells[0].strip(MARKS):
             self.rowlike_comments.append(line)
         return False
 

@@ -7,10 +7,10 @@ import pyarrow.compute as pc
 
 from gnnviz.core.wording import listed
 from gnnviz.formats.options import AmbiguousFile
-from gnnviz.formats.reading import Reading
+from gnnviz.formats.reading import Reading, others
 from gnnviz.formats.tables import header
 from gnnviz.formats.tables.header import Row
-from gnnviz.formats.tables.table import Table, is_number
+from gnnviz.formats.tables.table import Table, flags, is_number
 from gnnviz.formats.tables.values import cleaned
 from gnnviz.formats.vocabulary import ID_WORDS, is_id, is_row_number, plain
 
@@ -29,6 +29,7 @@ def node_layout(table: Table, names: pa.Array, reading: Reading) -> tuple[Table,
     chosen = reading.options.id_column
     key = table.column_named(chosen) if chosen else _id_column(table, names, reading)
     reading.glimpses["nodes"] = table.glimpse(id=key)
+    table = _without_blank_ids(table, key, reading)
     if table.width == 1 and not is_id(table.heading(0)):
         reading.warn(
             table.path, "its one column was read as ids. Values need their ids beside them."
@@ -49,6 +50,14 @@ def without_point_zero(ids: pa.Array) -> pa.Array:
     if not pc.any(pc.ends_with(ids, ".0")).as_py():
         return ids
     return pc.replace_substring_regex(ids, r"^(-?\d+)\.0$", r"\1")
+
+
+def _without_blank_ids(table: Table, key: int, reading: Reading) -> Table:
+    blank = flags(pc.equal(table.text(key), ""))
+    if blank.any():
+        cause = f"the id is empty, so this row was skipped.{others(int(blank.sum()))}"
+        reading.warn(table.path, cause, table.line(int(blank.argmax())))
+    return table.without(blank)
 
 
 def _names_a_node(row: Row, names: pa.Array) -> bool:

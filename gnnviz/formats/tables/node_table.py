@@ -25,7 +25,7 @@ from gnnviz.formats.tables.values import cleaned, encoded
 def join_node_table(graph: Graph, table: Table, reading: Reading) -> Graph:
     names = pa.array(graph.names, pa.string())
     table, key = node_layout(table, names, reading)
-    table = _without_repeats(_without_blank_ids(table, key, reading), key, reading)
+    table = _without_repeats(table, key, reading)
     ids, nodes = _matched(table, key, names, reading)
     columns = as_columns(conventional_fields(read_fields(table, (key,), reading), table))
     for name in roles.label_candidates(columns):
@@ -55,14 +55,6 @@ def _gathered(columns: dict[str, Column], rows: Indices) -> dict[str, Column]:
         name: Column(column.dense() == 1) if name in MASK_COLUMNS and not column.is_text else column
         for name, column in spread.items()
     }
-
-
-def _without_blank_ids(table: Table, key: int, reading: Reading) -> Table:
-    blank = flags(pc.equal(table.text(key), ""))
-    if blank.any():
-        cause = f"the id is empty, so this row was skipped.{others(int(blank.sum()))}"
-        reading.warn(table.path, cause, table.line(int(blank.argmax())))
-    return table.without(blank)
 
 
 def _without_repeats(table: Table, key: int, reading: Reading) -> Table:

@@ -149,6 +149,7 @@ def test_names_are_as_written_and_no_row_is_lost(read, content, edges):
         ("from,to,w\na,b,1\nb,c,2\nTotal,all,3\n", "a>b b>c", "line 4: skipped the row of totals"),
         ("from,to,w\n,,kg\na,b,1\n", "a>b", "line 2: the source and the target are empty"),
         ('from,to,note\na,b,"x\ny"\n\n,c,z\n', "a>b", "line 5: the source is empty"),
+        ("# 1,x\na,b\nb,c\n", "a>b b>c", "line 1: skipped as a comment"),
         ("1 2\n#2 3\n3 1\n", "1>2 3>1", "line 2: skipped as a comment"),
         ("a,b\n#b,c\nb,d\n", "a>b #b>c b>d", "line 2: '#b' was read as a name"),
         ("from,to\n1,2\n2.0,3\n", "1>2 2.0>3", "line 3: '2.0' looks like '2'"),
