@@ -67,7 +67,8 @@ class SubtreeCorpus:
         self._words = (self.labels + (distinct.cumsum() - distinct)[:, None]).astype(np.int32)
         self._member_of_node = graph.collection.member_of_node.astype(np.int32)
         self._seed = spec.seed
-        self.items, self.context_counts = len(graph.collection), np.bincount(self._words.ravel())
+        self.items = len(graph.collection)
+        self.context_counts: Indices = np.bincount(self._words.ravel())
 
     def pairs(self, epoch: int) -> Iterator[Pairs]:
         order = np.random.default_rng([self._seed, epoch]).permutation(self._words.size)

@@ -30,7 +30,10 @@ def paint_walk(painter: QPainter, rect: QRectF, tour: WalkTour, time: float, the
         title, note = "Each node starts a walk", "Every step goes to a random neighbour."
     else:
         reach = counted(tour.window, "step")
-        title, note = "A window slides along it", f"Visits within {reach} are the centre's context."
+        title, note = (
+            "A window slides along the walk",
+            f"Visits within {reach} are the centre's context.",
+        )
     area = _headed(painter, rect, title, note, theme)
     window = range(0) if centre is None else tour.window_around(centre)
     places = _flowed(area, _chip_width(names), len(names), keep=centre or int(time))

@@ -42,7 +42,7 @@ def test_the_virtual_node_has_a_mailbox_of_its_own(cli):
     result = cli(
         "step", "motifs", "--model", "gin", "--readout", "virtual", "--node", "virtual node"
     )
-    assert "Node virtual node · 18 messages" in result.out
+    assert "Virtual node · 18 messages" in result.out
 
 
 @pytest.mark.parametrize(
