@@ -112,7 +112,7 @@ class Recorder:
 
     def _observed(
         self, look: Callable[[Observer], Snapshot | None]
-    ) -> tuple[Snapshot, Frame] | None:
+    ) -> tuple[Snapshot, Frame | None] | None:
         try:
             snapshot = None if self._observer is None else look(self._observer)
             return None if snapshot is None else (snapshot, self._builder.frame(snapshot))
@@ -129,7 +129,7 @@ class Recorder:
         self._note = f"From epoch {self._builder.epoch:,}, only metrics are recorded. {reason}"
         warnings.warn(f"gnnviz: {self._note}", stacklevel=4)
 
-    def _write(self, numbers: dict[str, float], seen: tuple[Snapshot, Frame] | None) -> None:
+    def _write(self, numbers: dict[str, float], seen: tuple[Snapshot, Frame | None] | None) -> None:
         assert self._file is not None
         snapshot, frame = seen or (None, None)
         update = replace(self._builder.update(numbers, frame, snapshot), explanation=self._note)
@@ -147,8 +147,11 @@ class Recorder:
         self._closed = True
         if self._file is None:
             return
+        notes = explanation, self._builder.divergence, self._note
+        if outcome == "finished" and self._builder.divergence:
+            outcome = "diverged"
         try:
-            self._release().finish(outcome, f"{explanation} {self._note}".strip())
+            self._release().finish(outcome, " ".join(filter(None, notes)))
         except (OSError, UserError) as error:
             warnings.warn(
                 f"gnnviz: The recording can be opened, but is unclosed. {error}", stacklevel=3

@@ -242,6 +242,17 @@ def test_metrics_come_and_go_and_frames_are_thinned(g, path, monkeypatch):
     assert np.flatnonzero(~np.isnan(run.metrics["rare"])).tolist() == [9, 19, 29]
 
 
+def test_nan_outputs_are_not_taken_for_predictions(g, path):
+    model = Sage()
+    with gnnviz.Recorder(path, g, model) as recorder:
+        for _ in range(3):
+            recorder.log(loss=model(g, g.ndata["feat"]).sum())
+            model.conv2.fc_self.bias.data.fill_(np.nan)
+    run = load_document(path).runs[0]
+    assert [frame.epoch for frame in run.frames] == [0] and list(run.traces) == [0, 3]
+    assert run.outcome == "diverged" and "NaN at epoch 1" in run.explanation
+
+
 def test_an_exception_closes_the_file_and_passes_through(g, path):
     with pytest.raises(KeyboardInterrupt), gnnviz.Recorder(path, g, Sage()) as recorder:
         recorder.log(loss=3)

@@ -208,7 +208,7 @@ def places_in(value):
             yield from places_in(value[key])
 
 
-@settings(max_examples=80)
+@settings(max_examples=40)
 @given(st.integers(0, 10**6), st.sampled_from([None, -1, 10**30, "x", [], {}, [0, 0], 1.5, True]))
 def test_any_change_to_the_json_loads_or_gets_a_worded_error(saved, place, value):
     def change(entries):

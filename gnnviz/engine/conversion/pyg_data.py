@@ -41,7 +41,8 @@ def joined(source: Any) -> Any:
     """One graph or batch, of a dataset or list too."""
     if isinstance(source, Data | HeteroData):
         return source
-    items = list(source.dataset if isinstance(source, torch.utils.data.DataLoader) else source)
+    dataset: Any = source.dataset if isinstance(source, torch.utils.data.DataLoader) else source
+    items = list(dataset)
     if not items:
         raise UserError("This dataset holds no graphs.")
     return items[0] if len(items) == 1 else Batch.from_data_list(items)

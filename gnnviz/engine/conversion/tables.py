@@ -46,7 +46,7 @@ def array_of(tensor: torch.Tensor) -> Array:
 
 def table_of(values: Mapping[str, Any], rows: int) -> Table:
     """The values that have so many rows, as columns. Further axes are flattened into one."""
-    table = {}
+    table: Table = {}
     for name, value in values.items():
         value = torch.as_tensor(value) if _is_numeric_array(value) else value
         if isinstance(value, torch.Tensor):

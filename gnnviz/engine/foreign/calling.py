@@ -75,6 +75,7 @@ def usual_arguments(model: nn.Module, native: Any, x: Tensor | None) -> Argument
         return Arguments((native,))
     if x is None:
         raise UserError("The graph has no features to give the model. Pass them as `features`.")
+    given: tuple[Any, ...]
     if is_dgl:
         given = (x,) if len(parameters) == 1 else (native, x)
     else:

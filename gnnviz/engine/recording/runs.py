@@ -37,6 +37,7 @@ class RunBuilder:
         self.run = Run(uuid.uuid4().hex, name, graph, spec, *parts, (), recorded=True)
         self.epoch = 0
         """The one that the next update describes."""
+        self.divergence = ""
         self._shapes: dict[str, tuple[int, ...]] = {}
         self._output = ""
         """`logits`, `probabilities`, `one logit` or `one probability`; empty if none of those."""
@@ -44,9 +45,15 @@ class RunBuilder:
         self._logged: set[str] = set()
         self._started = time.perf_counter()
 
-    def frame(self, snapshot: Snapshot) -> Frame:
+    def frame(self, snapshot: Snapshot) -> Frame | None:
+        """`None` where the output holds NaN, which predicts nothing."""
         shapes = {name: values.shape for name, values in snapshot.embeddings.items()}
         layers = tuple(snapshot.embeddings.values())
+        if np.isnan(layers[-1]).any():
+            self.divergence = self.divergence or (
+                f"The output holds NaN at epoch {self.epoch:,}. Such epochs keep no embeddings."
+            )
+            return None
         if not self._shapes:
             self._settle(shapes, layers[-1])
         if shapes != self._shapes:
@@ -117,7 +124,7 @@ def single_pass(model: Any, source: Any, graph: Graph, features: Any) -> Run:
     inputs = subject.usual_inputs(features)
     snapshot = Snapshot(subject.embeddings(inputs.whole), subject.trace(inputs))
     update = builder.update({}, builder.frame(snapshot) if snapshot.embeddings else None, snapshot)
-    return builder.run.updated(replace(update, outcome="finished"))
+    return builder.run.updated(replace(update, outcome="finished", explanation=builder.divergence))
 
 
 def _targets(graph: Graph) -> Targets:

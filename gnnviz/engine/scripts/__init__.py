@@ -32,5 +32,5 @@ def write_script(
     progress.report("Writing the data")
     with replacing(path) as script, replacing(data_path(path)) as data:
         script.write_text(text, encoding="utf-8")
-        np.savez_compressed(data, **arrays)
+        np.savez_compressed(data, **arrays)  # type: ignore[arg-type]
         progress.report("Writing the data")

@@ -42,7 +42,8 @@ def read_further(path: Path, run: Run, bookmark: Bookmark | None) -> tuple[Run, 
         token = journal_token(stream)
         if token is None:
             runs = read_archive(stream, Document, SILENT).runs
-            return next((other for other in reversed(runs) if other.recorded), run), None
+            latest = next((other for other in reversed(runs) if other.recorded), run)
+            return at_rest(latest, UNCLOSED), None
         if bookmark is not None and bookmark.token == token:
             return read_growth(stream, run, bookmark)
         document, bookmark = read_journal(stream)

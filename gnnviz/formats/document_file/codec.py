@@ -62,7 +62,9 @@ class Encoder:
             if identity in self._numbers:
                 return record | {"$id": self._numbers[identity]}
             record["$id"] = self._numbers[identity] = len(self._numbers)
-        return record | {name: self.encode(getattr(value, name)) for name in _fields(type(value))}
+        return record | {
+            name: self.encode(getattr(value, name)) for name in _fields(value.__class__)
+        }
 
 
 class Decoder:
