@@ -84,7 +84,9 @@ class Records:
             graph = with_directions(graph, one_way, self.entry.path, self.reading)
         if None not in self.lines:
             self.reading.row_lines[self.entry.path] = np.array(self.lines, dtype=np.int64)
-        places = np.array([self.positions.get(name, (np.nan, np.nan)) for name in self.nodes])
+        placed = (self.positions.get(name, (np.nan, np.nan)) for name in self.nodes)
+        # By way of text, an integer too large for a float becomes infinity and not an error.
+        places = np.array([[float(str(value)) for value in place] for place in placed])
         positions = roles.usable_positions(places) if self.positions else roles.positions_in(ndata)
         dataset = Dataset(self.entry.stem, roles.with_roles(graph), positions)
         return replace(dataset, direction_declared=stated or directed is not None)

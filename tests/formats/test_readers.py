@@ -166,6 +166,10 @@ def test_matrix_market_values_outrank_the_banner(read, field):
     assert found.edata == {"weight": ["2.5"]}
 
 
+def test_an_absurd_coordinate_gives_no_positions(read):
+    assert read(f"*Vertices 2\n1 a 0 0\n2 b 1 {'9' * 400}\n", "g.net").dataset.positions is None
+
+
 def test_pajek_vertices_that_count_from_0(read):
     assert read("*Vertices 2\n0 a\n1 b\n*Edges\n0 1\n", "g.net").names == ["a", "b"]
 

@@ -97,6 +97,7 @@ def content(graph):
 
 @pytest.mark.parametrize("suffix", FORMATS)
 @given(graph=graphs())
+@example(graph=replace(Graph.numbered([0], [0], 2), names=texts(["'=A1", "Total"])))
 @example(graph=replace(Graph.numbered([0], [1], 3), names=texts(["source", "target", "id"])))
 def test_what_is_written_reads_back(tmp_path_factory, suffix, graph):
     path = tmp_path_factory.mktemp("written") / f"graph{suffix}"

@@ -11,7 +11,7 @@ from gnnviz.formats.reading import Reading, others
 from gnnviz.formats.tables import header
 from gnnviz.formats.tables.header import Row
 from gnnviz.formats.tables.table import Table, flags, is_number
-from gnnviz.formats.tables.values import cleaned
+from gnnviz.formats.tables.values import cleaned, composed
 from gnnviz.formats.vocabulary import ID_WORDS, is_id, is_row_number, plain
 
 _COLUMNS_CONSIDERED = 8
@@ -117,7 +117,7 @@ def _matches(table: Table, headings: Row, names: pa.Array) -> dict[int, int]:
     """For each column that could hold the ids, how many of some of the nodes it names."""
     named = {index for index, name in enumerate(headings) if plain(name) in ID_WORDS}
     columns = {*range(min(table.width, _COLUMNS_CONSIDERED)), table.width - 1, *named}
-    some = without_point_zero(cleaned(names[:: len(names) // _NAMES_COMPARED + 1]))
+    some = without_point_zero(composed(names[:: len(names) // _NAMES_COMPARED + 1]))
 
     def count(column: int) -> int:
         ids = without_point_zero(ids_in(table, column))

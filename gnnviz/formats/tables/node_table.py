@@ -19,7 +19,7 @@ from gnnviz.formats.tables.fields import as_columns, read_fields
 from gnnviz.formats.tables.labels import conventional_fields, with_gaps_unlabelled
 from gnnviz.formats.tables.node_layout import ids_in, node_layout, without_point_zero
 from gnnviz.formats.tables.table import Table, flags
-from gnnviz.formats.tables.values import cleaned, encoded
+from gnnviz.formats.tables.values import composed, encoded
 
 
 def join_node_table(graph: Graph, table: Table, reading: Reading) -> Graph:
@@ -84,7 +84,7 @@ def _without_repeats(table: Table, key: int, reading: Reading) -> Table:
 def _matched(table: Table, key: int, names: pa.Array, reading: Reading) -> tuple[pa.Array, Indices]:
     """The ids, and the node that each one names; -1 for a node that only the table has."""
     ids = ids_in(table, key)
-    nodes = pc.fill_null(pc.index_in(ids, cleaned(names)), -1).to_numpy()
+    nodes = pc.fill_null(pc.index_in(ids, composed(names)), -1).to_numpy()
     if (nodes < 0).any():
         loose = pc.fill_null(pc.index_in(*map(without_point_zero, (ids, names))), -1).to_numpy()
         loose = np.where(nodes < 0, loose, nodes)

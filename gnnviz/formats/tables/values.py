@@ -27,8 +27,8 @@ _RESPELLINGS = (
     (r"^(.*\d)-$", r"-\1"),
     (r"^(-?[1-9]\d{0,2})[ '’](\d{3})(?:[ '’](\d{3}))?(?:[ '’](\d{3}))?([.,]\d*)?$", r"\1\2\3\4\5"),
 )
-_NEEDS_CLEANING = r"^'+[-=+@\t\r]|[\p{M}\x{1160}-\x{11ff}]"
-_FORMULA_GUARD = re.compile(r"^'(?='*[-=+@\t\r])")
+_COMBINING = r"[\p{M}\x{1160}-\x{11ff}]"
+_GUARDED_FORMULA = r"^'('*[-=+@\t\r])"
 
 
 def encoded(cells: Cells) -> tuple[Indices, pa.Array]:
@@ -41,13 +41,18 @@ def encoded(cells: Cells) -> tuple[Indices, pa.Array]:
 
 def cleaned(distinct: pa.Array) -> pa.Array:
     """Accents composed, and the apostrophe that keeps a spreadsheet from running text removed."""
-    suspect = pc.or_(pc.starts_with(distinct, "'"), pc.invert(pc.string_is_ascii(distinct)))
-    if not pc.any(suspect).as_py():
+    if pc.any(pc.starts_with(distinct, "'")).as_py():
+        distinct = pc.replace_substring_regex(distinct, _GUARDED_FORMULA, r"\1")
+    return composed(distinct)
+
+
+def composed(distinct: pa.Array) -> pa.Array:
+    """NFC, for the texts that store an accent apart from its letter."""
+    if pc.all(pc.string_is_ascii(distinct), min_count=0).as_py():
         return distinct
-    dirty = pc.match_substring_regex(distinct, _NEEDS_CLEANING)
-    texts = distinct.filter(dirty).to_pylist()
-    clean = [unicodedata.normalize("NFC", _FORMULA_GUARD.sub("", text)) for text in texts]
-    return pc.replace_with_mask(distinct, dirty, pa.array(clean, pa.string()))
+    apart = pc.match_substring_regex(distinct, _COMBINING)
+    joined = [unicodedata.normalize("NFC", text) for text in distinct.filter(apart).to_pylist()]
+    return pc.replace_with_mask(distinct, apart, pa.array(joined, pa.string()))
 
 
 def text_column(codes: Indices, distinct: pa.Array) -> Column:
