@@ -14,6 +14,7 @@ from benchmarks.harness import Seconds, compare, measure, report, resident_bytes
 from gnnviz.analysis.splits import targets_for
 from gnnviz.core.graph import Graph
 from gnnviz.core.presets import preset
+from gnnviz.core.progress import Progress
 from gnnviz.core.run import FRAME_BUDGET_BYTES
 from gnnviz.core.specs import SamplingSpec, TrainSpec
 from gnnviz.engine.graphs import dgl_graph
@@ -42,15 +43,24 @@ def run(quick: bool) -> None:
 
 
 def _race(title: str, graph: Graph, spec: TrainSpec, targets: dict[tuple[str, ...], float]) -> None:
-    trained(graph, spec.changed(epochs=1))
     for libraries, target in targets.items():
         peers = {name: partial(_stock_epoch, _LIBRARIES[name], graph, spec) for name in libraries}
         compare(title, partial(_own_epoch, graph, spec), peers, target)
 
 
+class _Stopwatch(Progress):
+    started = 0.0
+
+    def report(self, text: str, fraction: float | None = None) -> None:
+        if fraction and not self.started:
+            self.started = time.perf_counter()
+
+
 def _own_epoch(graph: Graph, spec: TrainSpec) -> Seconds:
-    """Includes evaluating the untrained model and building the sparse matrices."""
-    return Seconds(trained(graph, spec).train_seconds / spec.epochs)
+    """After one epoch of warming up, as for the peers."""
+    watch = _Stopwatch()
+    trained(graph, spec.changed(epochs=spec.epochs + 1), watch)
+    return Seconds((time.perf_counter() - watch.started) / spec.epochs)
 
 
 def _stock_dgl(graph: Graph, kind: str) -> Stock:

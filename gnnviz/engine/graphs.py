@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, eye_array
 from torch import Tensor
 
 from gnnviz.core.arrays import Floats, Indices
@@ -13,6 +13,8 @@ from gnnviz.core.errors import UserError
 from gnnviz.core.graph import Graph
 from gnnviz.engine.runtime import DGLGraph, dgl
 from gnnviz.engine.sparse import Rows, SparseMatrix, project
+
+Coefficients = Callable[[DGLGraph], Tensor]
 
 WEIGHT = "weight"
 """The edata field that scales messages, where there is one."""
@@ -85,21 +87,41 @@ class Adjacency:
         self._matrix: SparseMatrix | None = None
         self._gathered_constant: Tensor | None = None
 
-    def gather(self, coefficients: Callable[[DGLGraph], Tensor], h: Rows, weight: Tensor) -> Tensor:
-        """A h W in the cheapest order, where A holds a coefficient for each edge."""
-        matrix = self._matrix = self._matrix or self._matrix_of(coefficients(self.g))
-        width_in, width_out = weight.shape
-        if not isinstance(h, Tensor):
-            return matrix @ (h @ weight)
-        if h is self.constant:
-            if self._gathered_constant is None:
-                self._gathered_constant = matrix @ h
-            return project(self._gathered_constant, weight)
-        if width_in > width_out and not self.g.is_block:
-            return matrix @ project(h, weight)
-        return project(matrix @ h, weight)
+    def gather(
+        self,
+        coefficients: Coefficients,
+        h: Rows,
+        weight: Tensor,
+        own_weight: Tensor | None = None,
+        *,
+        with_self: bool = False,
+    ) -> Tensor:
+        """A h W in the cheapest order, where A holds a coefficient for each edge.
 
-    def _matrix_of(self, coefficients: Tensor) -> SparseMatrix:
+        `own_weight` adds each receiver's h times that matrix; `with_self` adds the identity to A.
+        """
+        self._matrix = matrix = self._matrix or self._matrix_of(coefficients, with_self)
+        width_in, width_out = weight.shape
+        narrows = width_in > width_out and not self.g.is_block and h is not self.constant
+        if isinstance(h, Tensor) and not narrows:
+            total = project(self._gathered(matrix, h), weight)
+            return total if own_weight is None else total.addmm_(h[: len(total)], own_weight)
+        if own_weight is None:
+            return matrix @ project(h, weight)
+        sent, own = project(h, torch.cat([weight, own_weight], dim=1)).split(width_out, dim=1)
+        return (matrix @ sent).add_(own[: matrix.shape[0]])
+
+    def _gathered(self, matrix: SparseMatrix, h: Tensor) -> Tensor:
+        if h is not self.constant:
+            return matrix @ h
+        if self._gathered_constant is None:
+            self._gathered_constant = matrix @ h
+        return self._gathered_constant
+
+    def _matrix_of(self, coefficients: Coefficients, with_self: bool) -> SparseMatrix:
         src, dst = (end.numpy().astype(np.int32) for end in self.g.edges())
         shape = (self.g.num_dst_nodes(), self.g.num_src_nodes())
-        return SparseMatrix.of(csr_array((coefficients.numpy(), (dst, src)), shape))
+        matrix = csr_array((coefficients(self.g).numpy(), (dst, src)), shape)
+        return SparseMatrix.of(
+            matrix + eye_array(*shape, dtype=np.float32) if with_self else matrix
+        )

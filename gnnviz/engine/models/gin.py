@@ -3,8 +3,8 @@
 from torch import Tensor, nn
 
 from gnnviz.core.specs import ModelSpec
-from gnnviz.engine.graphs import Adjacency, edge_weights, receivers, weights_or_ones
-from gnnviz.engine.models.base import Layer, activation, linear
+from gnnviz.engine.graphs import Adjacency, edge_weights, weights_or_ones
+from gnnviz.engine.models.base import Layer, activation
 from gnnviz.engine.runtime import DGLGraph, dglnn
 from gnnviz.engine.sparse import Rows
 
@@ -27,8 +27,8 @@ class GINLayer(Layer):
 
     def convolve_fast(self, adjacency: Adjacency, h: Rows) -> Tensor:
         first, *rest = self.conv.apply_func
-        total = linear(first, receivers(adjacency.g, h))
-        total = total + adjacency.gather(weights_or_ones, h, first.weight.T)
+        total = adjacency.gather(weights_or_ones, h, first.weight.T, with_self=True)
+        total += first.bias
         for part in rest:
             total = part(total)
         return total

@@ -9,7 +9,7 @@ from gnnviz.core.specs import ModelSpec
 from gnnviz.engine.graphs import WEIGHT, Adjacency, receivers, weights_or_ones
 from gnnviz.engine.models.base import Layer
 from gnnviz.engine.runtime import DGLGraph
-from gnnviz.engine.sparse import Rows, project
+from gnnviz.engine.sparse import Rows
 
 
 class GraphConvLayer(Layer):
@@ -43,8 +43,7 @@ class GraphConvLayer(Layer):
             return g.dstdata["h"]
 
     def convolve_fast(self, adjacency: Adjacency, h: Rows) -> Tensor:
-        own = project(receivers(adjacency.g, h), self.weight)
-        total = adjacency.gather(weights_or_ones, h, self.weight) + own
+        total = adjacency.gather(weights_or_ones, h, self.weight, with_self=True)
         return total / _divisors(adjacency.g) if self.normalise else total
 
 

@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 
 from gnnviz.core.specs import ModelSpec
-from gnnviz.engine.graphs import Adjacency, edge_weights, receivers, weights_or_ones
+from gnnviz.engine.graphs import Adjacency, edge_weights, weights_or_ones
 from gnnviz.engine.models.base import Layer, linear
 from gnnviz.engine.runtime import DGLGraph, dglnn
 from gnnviz.engine.sparse import Rows, dense
@@ -28,9 +28,10 @@ class SAGELayer(Layer):
     def convolve_fast(self, adjacency: Adjacency, h: Rows) -> Tensor:
         if self.aggregator != "mean":
             return self.convolve(adjacency.g, h)
-        own = linear(self.conv.fc_self, receivers(adjacency.g, h))
-        return own.add_(adjacency.gather(_shares, h, self.conv.fc_neigh.weight.T))
+        own, neighbours = self.conv.fc_self, self.conv.fc_neigh
+        return adjacency.gather(_shares, h, neighbours.weight.T, own.weight.T).add_(own.bias)
 
 
 def _shares(g: DGLGraph) -> Tensor:
-    return weights_or_ones(g) / g.in_degrees()[g.edges()[1]]
+    _, dst = g.edges()
+    return weights_or_ones(g) / dst.bincount()[dst]
