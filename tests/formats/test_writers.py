@@ -57,7 +57,7 @@ def graphs(draw):
             "weight": Column(np.array([0.5, *drawn(st.floats())])),
             "a, <b>": Column(np.array([3, *drawn(st.integers(-(2**63), 2**63 - 1))])),
             "flag": Column(np.array([True, *drawn(st.booleans())])),
-            "note": Column.from_text(["word", *drawn(st.none() | WORDS)]),
+            "title": Column.from_text(["word", *drawn(st.none() | WORDS)]),
             "vector": Column(np.array([(0.25, 1), *drawn(st.tuples(st.floats(), st.floats()))])),
         }
         return {name: column for name, column in offers.items() if draw(st.booleans())}

@@ -85,8 +85,8 @@ def _number_integers(senders: Array, receivers: Array) -> Numbering:
             senders, receivers = _renumbered(senders, rank), _renumbered(receivers, rank)
     else:
         codes, distinct = encoded(pa.chunked_array([senders, receivers], pa.int64()))
-        numbers, rank = np.unique(distinct.to_numpy(zero_copy_only=False), return_inverse=True)
-        senders, receivers = rank[codes[: len(senders)]], rank[codes[len(senders) :]]
+        numbers, order = np.unique(distinct.to_numpy(zero_copy_only=False), return_inverse=True)
+        senders, receivers = order[codes[: len(senders)]], order[codes[len(senders) :]]
     return Numbering(pc.cast(pa.array(numbers), pa.string()), senders, receivers, integers=True)
 
 
