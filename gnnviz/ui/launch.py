@@ -50,7 +50,7 @@ def launch(source: str | None, options: ReadOptions) -> None:
         else:
             app.importer.open(source, options)
             app.session.tasks.pool.warm_up(Lane.LAYOUT)
-        app.window.show()
+        app.window.show_within_screen()
         QTimer.singleShot(_AFTER_FIRST_PAINT_MS, app, app.finish_starting)
         # Unsaved work stays in its autosave, for the next start to offer.
         signal.signal(signal.SIGINT, lambda *_: QApplication.exit())

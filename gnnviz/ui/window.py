@@ -12,6 +12,7 @@ from gnnviz.ui.transport import TransportBar
 from gnnviz.ui.widgets.layout import column, framed
 
 _SETTINGS_WIDTH, _INSPECTOR_WIDTH, _NARROWEST_PANEL = 240, 290, 200
+_TITLE_BAR_HEIGHT = 32
 
 
 class Slot(QWidget):
@@ -106,6 +107,14 @@ class Window(QMainWindow):
         self.columns.setSizes(
             [_SETTINGS_WIDTH, self.width() - _SETTINGS_WIDTH - _INSPECTOR_WIDTH, _INSPECTOR_WIDTH]
         )
+
+    def show_within_screen(self) -> None:
+        """On a small screen, the window's foot and its transport bar would be out of reach."""
+        room = self.screen().availableSize()
+        if self.width() > room.width() or self.height() + _TITLE_BAR_HEIGHT > room.height():
+            self.showMaximized()
+        else:
+            self.show()
 
     def show_mode(self, mode: Mode) -> None:
         self._mode = mode

@@ -205,3 +205,9 @@ def test_a_name_that_looks_like_html_stays_text(make_app):
     name = app.window.top_bar.name
     assert (name.text(), name.textFormat()) == ("<b>đồ thị</b> 图", Qt.TextFormat.PlainText)
     assert "&lt;b&gt;" in name.toolTip()
+
+
+def test_a_window_too_tall_for_the_screen_starts_maximised(app):
+    app.window.resize(app.window.screen().availableSize())
+    app.window.show_within_screen()
+    assert app.window.isMaximized()

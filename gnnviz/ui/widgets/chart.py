@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from gnnviz.render.chart import Plot, paint_chart
 from gnnviz.scene.chart import Chart
-from gnnviz.ui.widgets.style import TEXT_PIXELS
+from gnnviz.ui.widgets.style import magnification_of
 from gnnviz.ui.widgets.text import plain_tooltip
 
 
@@ -28,7 +28,7 @@ class ChartView(QWidget):
         self._pressed_bar: int | None = None
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(80, round(self._least_height * self._magnification))
+        return QSize(80, round(self._least_height * magnification_of(self)))
 
     def set_chart(self, chart: Chart | None) -> None:
         self.chart = chart
@@ -38,12 +38,12 @@ class ChartView(QWidget):
         """Where a value of x, or a bar's number, is in the widget."""
         assert self.chart is not None
         plot = self._plot(self.chart)
-        return QPointF(float(plot.left_of(x)), plot.area.center().y()) * self._magnification
+        return QPointF(float(plot.left_of(x)), plot.area.center().y()) * magnification_of(self)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.chart is not None:
             with QPainter(self) as painter:
-                painter.scale(self._magnification, self._magnification)
+                painter.scale(magnification_of(self), magnification_of(self))
                 paint_chart(painter, self._plot(self.chart).rect, self.chart, self._hovered_bar)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -72,16 +72,11 @@ class ChartView(QWidget):
     def leaveEvent(self, event: QEvent) -> None:
         self._hover(None)
 
-    @property
-    def _magnification(self) -> float:
-        """Presentation mode enlarges the font, and the chart with it."""
-        return max(self.font().pixelSize() / TEXT_PIXELS, 1.0)
-
     def _plot(self, chart: Chart) -> Plot:
-        return Plot(QRectF(QPointF(), self.size().toSizeF() / self._magnification), chart)
+        return Plot(QRectF(QPointF(), self.size().toSizeF() / magnification_of(self)), chart)
 
     def _x_at(self, chart: Chart, point: QPointF) -> float:
-        return self._plot(chart).x_at(point.x() / self._magnification)
+        return self._plot(chart).x_at(point.x() / magnification_of(self))
 
     def _hover(self, bar: int | None) -> None:
         if bar != self._hovered_bar:

@@ -5,8 +5,8 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QValidator, QWheelEvent
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QValidator, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QWidget
 
 from gnnviz.ui.widgets.controls import Choice
@@ -43,6 +43,14 @@ class NumberBox(QDoubleSpinBox):
             acceptable = False
         state = QValidator.State.Acceptable if acceptable else QValidator.State.Intermediate
         return state, text, position
+
+    def event(self, event: QEvent) -> bool:
+        """No number has a space in it, so Space settles the value and is left to Play."""
+        if isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Space:
+            self.interpretText()
+            event.ignore()
+            return False
+        return super().event(event)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # Scrolling a panel must not change its settings.

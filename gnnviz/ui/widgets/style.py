@@ -6,7 +6,7 @@ from string import Template
 
 import qtawesome
 from PySide6.QtGui import QColor, QFont, QIcon, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from gnnviz.core.resources import resource_path
 from gnnviz.scene.theme import Theme
@@ -36,6 +36,11 @@ def icon(name: str, colour: str = "text") -> QIcon:
         f"mdi6.{name}", color=_icon_colours[colour], color_disabled=_icon_colours["faint"]
     )
     return made
+
+
+def magnification_of(widget: QWidget) -> float:
+    """For what a widget paints itself. It follows the type, which is larger while presenting."""
+    return max(widget.font().pixelSize() / TEXT_PIXELS, 1.0)
 
 
 def apply_theme(theme: Theme, magnification: float = 1.0) -> None:
