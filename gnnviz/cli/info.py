@@ -14,9 +14,9 @@ from gnnviz.cli.console import ConsoleProgress, print_json
 from gnnviz.cli.source import SourceOptions, open_source
 from gnnviz.core.document import Document
 from gnnviz.core.graph import Graph
-from gnnviz.core.wording import counted
+from gnnviz.core.wording import counted, listed
 
-_MOST_NAMED_NODES = 100
+_MOST_NAMED_NODES, _MOST_PRINTED_NODES = 100, 8
 _TEXT_WIDTH = 96
 
 
@@ -46,19 +46,9 @@ def info(
     if json:
         print_json(facts)
     else:
-        print(
-            "\n\n".join(
-                filter(
-                    None,
-                    [
-                        _overview(facts),
-                        as_dgl_prints(document.graph),
-                        _fields(facts),
-                        _report(findings),
-                    ],
-                )
-            )
-        )
+        graph = document.graph
+        parts = _overview(facts), as_dgl_prints(graph), _fields(facts), _report(graph, findings)
+        print("\n\n".join(filter(None, parts)))
 
 
 def _facts(document: Document, findings: list[Finding]) -> dict[str, Any]:
@@ -137,7 +127,7 @@ def _fields(facts: dict[str, Any]) -> str:
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
 
-def _report(findings: list[Finding]) -> str:
+def _report(graph: Graph, findings: list[Finding]) -> str:
     lines = [f"Check-up: {counted(len(findings), 'finding') if findings else 'no problems found'}"]
     for finding in findings:
         remedy = f" Fix, in the window: {finding.fix.label}." if finding.fix else ""
@@ -145,4 +135,7 @@ def _report(findings: list[Finding]) -> str:
         lines.append(
             textwrap.indent(textwrap.fill(finding.detail + remedy, _TEXT_WIDTH - 4), "    ")
         )
+        if len(finding.nodes):
+            names = graph.names[finding.nodes[:_MOST_PRINTED_NODES]].tolist()
+            lines.append(f"    Nodes: {listed(names, len(finding.nodes), _MOST_PRINTED_NODES)}")
     return "\n".join(lines)

@@ -42,3 +42,10 @@ def test_public_datasets(cli, shared, folder, counts):
     assert [
         facts[key] for key in ("graphs", "nodes", "message_edges", "features", "classes")
     ] == counts
+
+
+def test_a_finding_names_its_first_nodes(cli, tmp_path):
+    (path := tmp_path / "star.csv").write_text(
+        "source,target\n" + "".join(f"{n},hub\n" for n in "abcdefghij")
+    )
+    assert "Nodes: a, b, c, d, e, f, g, h and 2 more" in cli("info", path, "--directed").out
