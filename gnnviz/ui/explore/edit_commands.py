@@ -81,6 +81,9 @@ class SelectionActions:
         on_nodes = rules.editing(rules.has_selected_nodes)
         return [
             command(
+                "Edit", 30, "Rename node…", self.ask_rename, rules.editing(rules.has_one_node), "F2"
+            ),
+            command(
                 "Edit",
                 30,
                 "Delete",
@@ -88,11 +91,10 @@ class SelectionActions:
                 rules.editing(rules.has_selection),
                 "Del; Backspace",
             ),
-            command(
-                "Edit", 30, "Rename node…", self.ask_rename, rules.editing(rules.has_one_node), "F2"
-            ),
             command("Edit", 40, "Select all", self._select_all, rules.has_nodes, "Ctrl+A"),
-            command("Edit", 40, "Invert the selection", self._invert, rules.has_nodes, "Ctrl+I"),
+            command(
+                "Edit", 40, "Invert the selection", self._invert, rules.has_nodes, "Ctrl+Shift+I"
+            ),
             command(
                 "Edit",
                 40,

@@ -1,6 +1,7 @@
 """Explore: draw, edit and inspect the graph."""
 
 from dataclasses import replace
+from itertools import groupby
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMenu
@@ -212,8 +213,10 @@ class ExploreMode(Mode):
 
     def _offer_actions(self, point: QPoint) -> None:
         def fill(menu: QMenu) -> None:
-            for offered in self._selection_commands:
-                add_item(menu, offered.text, offered.run, offered.why_not())
+            for _, group in groupby(self._selection_commands, lambda each: (each.menu, each.group)):
+                menu.addSeparator()
+                for offered in group:
+                    add_item(menu, offered.text, offered.run, offered.why_not())
 
         if self.active:
             pop_up(self.canvas, point, fill)

@@ -61,7 +61,7 @@ class Neighbours(QLabel):
             links.append(f"and {rest:,} more")
         select_all = ' · <a href="all" style="text-decoration: none">Select</a>' * bool(links)
         heading = f'<span style="color: {scene.theme.muted}">{title}{select_all}</span>'
-        self.setText(f"{heading}<br>{' &nbsp; '.join(links) or 'No node'}")
+        self.setText(f"{heading}<br>{'&nbsp;&nbsp; '.join(links) or 'No node'}")
 
 
 class FieldValues(QWidget):

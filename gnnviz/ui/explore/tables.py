@@ -103,6 +103,8 @@ class TablePage(QWidget):
         self.query.clear()
         self.only_selected.setChecked(False)
         self.table.sort(None)
+        for bar in (self.table.horizontalScrollBar(), self.table.verticalScrollBar()):
+            bar.setValue(0)
 
     def _filter(self) -> None:
         if self.isVisible():

@@ -1,6 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QContextMenuEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from gnnviz.core.document import Document
@@ -154,3 +156,25 @@ def test_a_slow_edit_never_lands_on_another_graph(user, karate):
     user.document.open(Document("Karate", karate, np.random.default_rng(0).random((34, 2))))
     user.settle()
     assert user.document.graph == karate
+
+
+def test_another_graph_starts_at_the_top_of_its_table(user):
+    table = user.mode.stage.nodes.table
+    user.click_node(33)
+    assert table.rowAt(0) > 0
+    user.document.open(replace(user.document.document, name="Another"))
+    user.settle()
+    assert table.rowAt(0) == 0
+
+
+def test_a_right_click_offers_what_can_be_done_with_that_node(user):
+    point = user.canvas.node_point(11)
+    user.qtbot.mouseClick(user.canvas, Qt.MouseButton.RightButton, pos=point)
+    QApplication.sendEvent(
+        user.canvas, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, point, point)
+    )
+    menu = QApplication.activePopupWidget()
+    delete = next(action for action in menu.actions() if action.text() == "Delete")
+    user.click(menu, menu.actionGeometry(delete).center())
+    user.settle()
+    assert user.document.graph.num_nodes == 33 and "11" not in user.document.graph.names

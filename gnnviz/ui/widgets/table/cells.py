@@ -56,7 +56,7 @@ class CellDelegate(QStyledItemDelegate):
 
 
 class Header(QHeaderView):
-    """Two lines: the name, and beneath it the shape and dtype."""
+    """The name, and beneath it any shape and dtype."""
 
     def __init__(self, table: "DataTable") -> None:
         super().__init__(Qt.Orientation.Horizontal, table)
@@ -65,7 +65,8 @@ class Header(QHeaderView):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
 
     def sizeHint(self) -> QSize:
-        return QSize(0, 2 * self.fontMetrics().height() + MEDIUM)
+        lines = 1 + any(shown.subtitle for shown in self._table.cells.columns)
+        return QSize(0, lines * self.fontMetrics().height() + MEDIUM)
 
     def width_for(self, shown: TableColumn) -> int:
         title_font, subtitle_font = self._fonts()
