@@ -14,8 +14,6 @@ from gnnviz.core.resources import resource_path
 Colours = NDArray[np.uint8]
 """RGBA along the last axis."""
 
-THEME_NAMES = ("light", "dark")
-
 
 def rgba(colour: str, alpha: int = 255) -> Colours:
     return np.array([*bytes.fromhex(colour[1:]), alpha], dtype=np.uint8)
