@@ -9,6 +9,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from gnnviz.analysis.comparison import is_reproducible, recipe
+from gnnviz.analysis.splits import label_column
 from gnnviz.core.presets import models_for, preset
 from gnnviz.core.run import Frame, Run, RunUpdate
 from gnnviz.core.specs import EMBEDDING_MODELS, TrainSpec
@@ -65,13 +66,22 @@ class Training(QObject):
             self._task.send(SetLearningRate(spec.learning_rate))
         self._document.update(train_spec=spec)
 
+    def has_classes(self, spec: TrainSpec) -> bool:
+        return spec.label is not None or label_column(self._document.whole, spec) is not None
+
     def why_not_start(self, spec: TrainSpec | None = None) -> str | None:
         if self.busy:
             return "A run is in training. Stop it first."
         if not self._document.whole.num_nodes:
             return "The graph has no nodes. Draw or open one first."
-        if (spec or self.spec).model.runs_user_code and not self._document.code_trusted:
+        spec = spec or self.spec
+        if spec.model.runs_user_code and not self._document.code_trusted:
             return AWAITS_CONSENT
+        if spec.model.kind not in EMBEDDING_MODELS and not self.has_classes(spec):
+            return (
+                "There are no classes to learn. Choose a column under Labels, paint classes in "
+                "Explore, or attach a node table from the File menu."
+            )
         return None
 
     def why_not_rerun(self, run: Run | None) -> str | None:

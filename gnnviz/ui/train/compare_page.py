@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QStackedWidget
 
 from gnnviz.analysis.comparison import Changes, changed_predictions, matched_items, reported_frame
 from gnnviz.analysis.results import item_noun
@@ -27,7 +28,7 @@ from gnnviz.ui.widgets.layout import column, framed, row
 from gnnviz.ui.widgets.properties import configured
 from gnnviz.ui.widgets.style import HUGE, LARGE, SMALL
 from gnnviz.ui.widgets.table import DataTable
-from gnnviz.ui.widgets.text import ElidedLabel
+from gnnviz.ui.widgets.text import ElidedLabel, Label
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +68,7 @@ class ComparePage(Page):
             )
         ]
         self._captions = ElidedLabel(role="muted"), ElidedLabel(role="muted")
-        self.summary, self._legend = ElidedLabel(), LegendStrip()
+        self.summary, self._legend = Label(wrap=True), LegendStrip()
         self.select = button(
             "Select them", self._select_changed, role="link", tip="Select them in every view"
         )
@@ -94,9 +95,18 @@ class ComparePage(Page):
         self._views.addWidget(self.table)
         footer = row(self.summary, self.listing, self.select)
         footer.setStretch(0, 1)
-        layout = column(self.scoreboard, choices, self._views, footer, margin=LARGE)
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
+        pair = column(choices, self._views, footer)
+        pair.setStretch(1, 1)
+        self._layout = column(self.scoreboard, pair, spacing=LARGE, margin=LARGE)
+        self._layout.setStretch(0, 1)
+        self._layout.setStretch(1, 2)
+        self.setLayout(self._layout)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """On a wide page, as while presenting, scores on top would squash the embeddings flat."""
+        is_wide, direction = self.width() > 2 * self.height(), QBoxLayout.Direction
+        self._layout.setDirection(direction.LeftToRight if is_wide else direction.TopToBottom)
+        self.scoreboard.set_direction(direction.TopToBottom if is_wide else direction.LeftToRight)
 
     def applies(self) -> bool:
         return len(self._state.runs.all) > 1 or self._state.training.comparing

@@ -36,7 +36,11 @@ class EmbeddingPage(Page):
     def __init__(self, state: TrainState) -> None:
         runs, embedding = state.runs, state.embedding
         super().__init__(
-            runs.changed, embedding.changed, state.training.changed, state.document.graph_changed
+            runs.changed,
+            embedding.changed,
+            state.training.changed,
+            state.document.graph_changed,
+            state.document.specs_changed,
         )
         self._state = state
         self.canvas = configured(GraphCanvas(state.items), accessibleName="Embedding")

@@ -117,7 +117,7 @@ class InfluencePanel(LiveWidget):
             favoured = int((found.probabilities - without).argmax())
             tip = f"Without {text}: {class_name(run, int(without.argmax()))} ({without.max():.0%})"
             current = edge is not None and edge == self._state.what_if.edge
-            points = f"{effect * 100:+.1f} pts".replace("-", "−")
+            points = f"{effect * 100:+z.1f} pts".replace("-", "−")
             return Entry(
                 text,
                 points,

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from gnnviz.render.graph.legend import Key
 from gnnviz.scene.graph_scene import GraphScene
+from gnnviz.ui.widgets.style import magnification_of
 
 _ROOM_FOR_TWO_ROWS = 120
 
@@ -21,11 +22,12 @@ class LegendStrip(QWidget):
 
     def show_legend_of(self, scene: GraphScene | None) -> None:
         self._scene, self._key = scene, None
+        scale = magnification_of(self)
         if scene is not None:
             # A key leaves margins, which this widget's layout has already.
-            room = QRectF(-12, -8, self.width() + 24, _ROOM_FOR_TWO_ROWS)
+            room = QRectF(-12, -8, self.width() / scale + 24, _ROOM_FOR_TWO_ROWS)
             self._key = Key.of(replace(scene, caption=""), room, beside=False)
-        self.setFixedHeight(0 if self._key is None else round(self._key.box.bottom()))
+        self.setFixedHeight(0 if self._key is None else round(self._key.box.bottom() * scale))
         self.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -35,4 +37,5 @@ class LegendStrip(QWidget):
         if self._key is not None:
             with QPainter(self) as painter:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.scale(magnification_of(self), magnification_of(self))
                 self._key.paint(painter)

@@ -83,7 +83,7 @@ class ResultsPanel(LiveWidget):
             f"At epoch {frame.epoch:,}, {len(items) - wrong:,} of {len(items):,} are right."
         )
         self.mistakes.setText(f"{wrong:,} wrong")
-        self.mistakes.setEnabled(wrong > 0)
+        self.mistakes.setVisible(wrong > 0)
         classes = len(run.class_names)
         self._matrix.setVisible(classes <= MOST_CLASSES)
         if classes <= MOST_CLASSES:

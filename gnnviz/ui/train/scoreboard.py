@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPixmap
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QBoxLayout, QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from gnnviz.analysis.comparison import Experiment, depth_sweep, experiments, output_energies
 from gnnviz.scene.curves import depth_charts, metric_title, overlaid, run_colour
@@ -20,7 +20,6 @@ from gnnviz.ui.widgets.text import plain_tooltip
 _BY_DEPTH = 0
 """Among the metrics' names in the choice of chart."""
 _PREFERRED = ("val_accuracy", "test_accuracy", "loss")
-_HEIGHT = 184
 
 
 class Scoreboard(LiveWidget):
@@ -31,7 +30,7 @@ class Scoreboard(LiveWidget):
         self._experiments: list[Experiment] = []
         self._chosen: object = None
         self.table = configured(QTreeWidget(), accessibleName="Experiments", rootIsDecorated=False)
-        self.table.setHeaderLabels(["Experiment", "Runs", "Validation %", "Test %"])
+        self.table.setHeaderLabels(["Model", "Runs", "Validation %", "Test %"])
         self.table.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         header = self.table.header()
         header.setStretchLastSection(False)
@@ -42,14 +41,16 @@ class Scoreboard(LiveWidget):
         self.charts[1].setToolTip("How much neighbours' outputs differ. At 0 they are all alike.")
         charts = column(self.chart_choice, row(*self.charts), spacing=SMALL)
         charts.setStretch(1, 1)
-        layout = row(self.table, charts, spacing=HUGE)
-        layout.setStretch(0, 1)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
-        self.setFixedHeight(_HEIGHT)
+        self._layout = row(self.table, charts, spacing=HUGE)
+        self._layout.setStretch(0, 1)
+        self._layout.setStretch(1, 1)
+        self.setLayout(self._layout)
         self.table.itemClicked.connect(self._choose)
         self.table.itemActivated.connect(self._choose)
         self.chart_choice.chosen.connect(self._choose_metric)
+
+    def set_direction(self, direction: QBoxLayout.Direction) -> None:
+        self._layout.setDirection(direction)
 
     def refresh(self) -> None:
         self._experiments = experiments(self._state.runs.all)

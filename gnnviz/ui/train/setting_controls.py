@@ -20,7 +20,7 @@ from gnnviz.ui.widgets.spec_form import SpecForm
 from gnnviz.ui.widgets.style import SMALL
 from gnnviz.ui.widgets.text import ElidedLabel, menu_text
 
-_TITLE_WIDTH = 50
+_TITLE_WIDTH = 56
 
 
 class SettingsForm(SpecForm):

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from gnnviz.analysis.splits import Targets, label_column, targets_for
+from gnnviz.analysis.splits import Targets, targets_for
 from gnnviz.core.applicable import applicable_settings, split_methods, with_kind
 from gnnviz.core.graph import MASK_COLUMNS
 from gnnviz.core.model_file import pinned
 from gnnviz.core.presets import MODELS, model_info, models_for
-from gnnviz.core.specs import EMBEDDING_MODELS, ModelSpec, Spec, TrainSpec
+from gnnviz.core.specs import ModelSpec, Spec, TrainSpec
 from gnnviz.state.derived import Derived
 from gnnviz.state.selection import Selection
 from gnnviz.state.tasks import InThread
@@ -28,7 +28,7 @@ _SPLITS = {
     "auto": "Automatic",
     "dataset": "Own or painted",
     "fraction": "By fraction",
-    "per-class": "So many a class",
+    "per-class": "Per class",
     "labelled": "Chosen nodes",
     "column": "From a column",
     "folds": "Folds",
@@ -84,8 +84,7 @@ class Settings(LiveWidget):
         for section in self.sections.values():
             forms = section.findChildren(SettingsForm)
             section.setVisible(not forms or not all(form.isHidden() for form in forms))
-        unlabelled = spec.label is None and label_column(graph, spec) is None
-        if not graph.num_nodes or (spec.model.kind in EMBEDDING_MODELS and unlabelled):
+        if not graph.num_nodes or not self._state.training.has_classes(spec):
             self.preview.clear()
         else:
             key = graph, spec.label, spec.split, spec.seed
@@ -207,6 +206,7 @@ class Settings(LiveWidget):
                 f"{len(split.train):,} train, {len(split.val):,} validate, {len(split.test):,} test"
             )
         self._split_note.setText(text)
+        self._split_note.setVisible(bool(text))
         self._split_note.set_role("warning" if self.preview.problem else "muted")
 
 

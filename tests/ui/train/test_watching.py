@@ -177,3 +177,22 @@ def test_awkward_graphs_train_or_say_why_not(drive):
             user.wait(lambda: item.reasons.isVisible() and item.influence.explanation.value)
             assert "no messages" in item.reasons.text()
         user.app.window.grab()
+
+
+def test_space_in_a_number_box_trains_with_the_number_just_typed(drive):
+    user = drive()
+    epochs = user.mode.settings.control("epochs")
+    epochs.setFocus()
+    epochs.selectAll()
+    user.qtbot.keyClicks(epochs, "3 ")
+    assert (epochs.text(), user.until_trained().last_epoch) == ("3", 3)
+
+
+def test_without_classes_train_says_how_to_get_some(drive, karate):
+    user = drive(replace(karate, label=None))
+    settings, page = user.mode.settings, user.mode.embedding
+    assert not settings.run_controls.train.isEnabled()
+    assert "no classes to learn" in page.invitation.text()
+    user.choose(settings.control("label"), "club")
+    user.wait(lambda: "Press Space" in page.invitation.text())
+    user.wait(settings.run_controls.train.isEnabled)
