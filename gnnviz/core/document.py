@@ -9,6 +9,7 @@ from gnnviz.core.dataset import Dataset
 from gnnviz.core.graph import Graph
 from gnnviz.core.run import Run
 from gnnviz.core.specs import ModelSpec, TrainSpec
+from gnnviz.core.user_code import code_in
 from gnnviz.core.view_settings import ViewSettings
 
 
@@ -33,6 +34,4 @@ class Document:
     @property
     def holds_code(self) -> bool:
         """Whether using one of its models would run someone's own Python."""
-        training = [self.train_spec, *(run.spec for run in self.runs)]
-        models = [self.step_spec, *(spec.model for spec in training if spec is not None)]
-        return any(model is not None and model.runs_user_code for model in models)
+        return bool(code_in(self))

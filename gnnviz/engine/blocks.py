@@ -8,9 +8,10 @@ from gnnviz.analysis.sampling import Sampler
 from gnnviz.analysis.splits import TrainingView
 from gnnviz.core.arrays import Floats
 from gnnviz.core.batch import Batch, Block
+from gnnviz.core.edits.edges import nodes_without_loops
 from gnnviz.core.run import Split
 from gnnviz.core.specs import TrainSpec
-from gnnviz.engine.graphs import WEIGHT, edge_weights, nodes_without_loop, weighted_degrees
+from gnnviz.engine.graphs import WEIGHT, edge_weights, weighted_degrees
 from gnnviz.engine.network import Network
 from gnnviz.engine.runtime import DGLGraph, dgl
 
@@ -23,7 +24,7 @@ class BlockMaker:
         self._weights = edge_weights(network.g)
         self._sent, self._received = weighted_degrees(network.g)
         self._needs_loop = np.zeros(self._edges.num_nodes, dtype=bool)
-        self._needs_loop[nodes_without_loop(self._edges)] = self._model.self_loops
+        self._needs_loop[nodes_without_loops(self._edges)] = self._model.self_loops
 
     def make(self, block: Block) -> DGLGraph:
         """The block's edges in their order, then any self-loops that the model adds."""

@@ -7,8 +7,9 @@ import torch
 from scipy.sparse import csr_array, eye_array
 from torch import Tensor
 
-from gnnviz.core.arrays import Floats, Indices
+from gnnviz.core.arrays import Floats
 from gnnviz.core.edges import Edges
+from gnnviz.core.edits.edges import nodes_without_loops
 from gnnviz.core.errors import UserError
 from gnnviz.core.graph import Graph
 from gnnviz.engine.runtime import DGLGraph, dgl
@@ -33,15 +34,9 @@ def message_weights(graph: Graph, column_name: str | None) -> Floats | None:
     return np.nan_to_num(weights.astype(np.float32), nan=1.0)[graph.messages.rows]
 
 
-def nodes_without_loop(edges: Edges) -> Indices:
-    lacking = np.ones(edges.num_nodes, dtype=bool)
-    lacking[edges.src[edges.src == edges.dst]] = False
-    return np.flatnonzero(lacking)
-
-
 def dgl_graph(edges: Edges, weights: Floats | None = None, *, self_loops: bool = False) -> DGLGraph:
     """The edges under their own ids, then a loop of weight 1 for each node that lacks one."""
-    loops = nodes_without_loop(edges) if self_loops else np.empty(0, dtype=np.int64)
+    loops = nodes_without_loops(edges) if self_loops else np.empty(0, dtype=np.int64)
     src, dst = (torch.from_numpy(np.concatenate([end, loops])) for end in (edges.src, edges.dst))
     g = dgl.graph((src, dst), num_nodes=edges.num_nodes)
     if weights is not None and g.num_edges():

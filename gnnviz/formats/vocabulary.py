@@ -26,7 +26,6 @@ GROUP_WORDS = _words(
     "category club community group department cluster faction party team subject topic type kind"
     " value dept role"
 )
-POSITION_WORDS = _words("x y z pos position posx posy lat lon lng latitude longitude")
 MEASURE_WORDS = _words("weight value count time timestamp date year score distance cost rating")
 ARROWS = {"->": True, "-->": True, "→": True, "--": False, "<->": False}
 """Whether each runs one way."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from gnnviz.core.arrays import Indices, Mask
 from gnnviz.core.column import Column
+from gnnviz.core.edges import Edges
 from gnnviz.core.edits.stacking import blank_edges, stack_tables
 from gnnviz.core.graph import Graph
 
@@ -43,7 +44,7 @@ def reverse(graph: Graph) -> Graph:
     return replace(graph, src=graph.dst, dst=graph.src)
 
 
-def nodes_without_loops(graph: Graph) -> Indices:
+def nodes_without_loops(graph: Graph | Edges) -> Indices:
     return np.delete(np.arange(graph.num_nodes), graph.src[graph.src == graph.dst])
 
 
