@@ -90,8 +90,10 @@ class Round:
     """True where the library reduces without ever building mailboxes."""
     readout: bool = False
     """True where nodes are pooled into one vector for each graph."""
-    code: tuple[str, str, str] = ("", "", "")
-    """The source of the message, reduce and update functions that are written in Python."""
+    code: tuple[str, ...] = ("", "")
+    """The source of the message function, then the reducer, where they are written in Python."""
+    reduced_name: str = "h"
+    """The node field that DGL's reducer writes."""
 
     @property
     def messages(self) -> Messages:

@@ -15,7 +15,6 @@ from torch import nn
 
 from gnnviz.core.arrays import Indices
 from gnnviz.core.edges import Edges
-from gnnviz.core.trace import Library
 from gnnviz.core.wiring import UNKNOWN, Wiring
 from gnnviz.engine.tracing.recipes import Recipe, recipe_of
 from gnnviz.engine.tracing.tape import Entry, Tape, instances
@@ -100,18 +99,16 @@ class Capture:
         messages: Mapping[str, torch.Tensor | Recipe],
         reducer: str,
         reduced: torch.Tensor,
-        *,
-        library: Library,
-        fused: bool,
-        readout: bool = False,
-        code: tuple[str, str, str] = ("", "", ""),
+        **details: Any,
     ) -> None:
-        """Call this once the round is reduced, before anything is done with `reduced`."""
+        """Call this once the round is reduced, before anything is done with `reduced`.
+
+        `details` are further fields of the `Round`.
+        """
         recipes = {
             name: made if isinstance(made, Recipe) else recipe_of(self.tape.entry(made), wiring)
             for name, made in messages.items()
         }
-        details = {"library": library, "fused": fused, "readout": readout, "code": code}
         seen = SeenRound(wiring, recipes, reducer, self.tape.restart(reduced), details)
         self._stack[-1].events.append(seen)
 
@@ -161,7 +158,7 @@ class Capture:
 def _layers_in(call: Call, *, outermost: bool = False) -> list[Call]:
     """A layer passes messages itself, or has weights and holds nothing that passes any."""
     own = [event for event in call.events if not isinstance(event, Call)]
-    pools_only = all(isinstance(event, SeenRound) and event.details["readout"] for event in own)
+    pools_only = all(isinstance(event, SeenRound) and event.details.get("readout") for event in own)
     holds_rounds = not all(isinstance(event, Call) for event in call.all_events())
     if not pools_only:
         return [call]

@@ -81,7 +81,7 @@ class _Watcher:
         graphs = [capture.extra_node("readout")] if len(seglen) == 1 else [UNKNOWN] * len(seglen)
         ends = torch.arange(len(value)), torch.repeat_interleave(seglen.long())
         wiring = capture.wiring(*ends, capture.nodes(len(value)), np.array(graphs))
-        messages = {"h": Recipe.of("copy", (capture.tape.entry(value), "sender"))}
+        messages = {"m": Recipe.of("copy", (capture.tape.entry(value), "sender"))}
         capture.add_round(
             wiring, messages, reducer, pooled, library="dgl", fused=True, readout=True
         )
@@ -158,7 +158,8 @@ class _Exchange:
             reduced,
             library="dgl",
             fused=self.fused,
-            code=(source_of(self.message), source_of(self.reduce), source_of(self.update)),
+            code=(source_of(self.message), source_of(self.reduce)),
+            reduced_name=next(iter(self.outputs), "h"),
         )
 
     def _wiring(self) -> Wiring:

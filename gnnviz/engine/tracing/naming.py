@@ -124,16 +124,20 @@ def _lower_bound(entry: Entry) -> Any:
 
 
 def _changes_nothing(entry: Entry) -> bool:
-    """A guard that no value needed, or the leading rows that a block's receivers are."""
+    """A guard that no value needed, a new axis, or a block's receivers: its leading rows."""
     if entry.op == "getitem":
-        return isinstance(entry.args[1], slice) and not entry.args[1].start
+        index = entry.args[1]
+        if isinstance(index, tuple):
+            return all(part in (None, ..., slice(None)) for part in index)
+        return isinstance(index, slice) and not index.start
     guards = entry.op in ("clamp", "clamp_min", "masked_fill")
     return guards and torch.equal(entry.value, entry.args[0].value)
 
 
 def _letter(entry: Entry, at: Place) -> Term:
     if entry.value.numel() == entry.rows:
-        return symbol("w" if at == "edge" and not entry.origin().op else "c")
+        is_given = entry.origin().op in ("", "ones")
+        return symbol("w" if at == "edge" and is_given else "c")
     return symbol("e" if at == "edge" else "z")
 
 

@@ -1,54 +1,66 @@
-"""The round as DGL and as PyG code, with the present phase's lines lit."""
+"""The round as DGL code beside PyG code, with the present phase's lines lit."""
+
+from collections.abc import Callable
 
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QWidget
 
 from gnnviz.scene.step.code import CodeLine, dgl_code, pyg_code
+from gnnviz.scene.step.view import RoundView
 from gnnviz.state.preferences import Preferences
 from gnnviz.state.stepper import Stepper
 from gnnviz.ui.widgets.code_text import CodeText
-from gnnviz.ui.widgets.controls import Segmented
 from gnnviz.ui.widgets.layout import column, row
-from gnnviz.ui.widgets.style import MEDIUM
+from gnnviz.ui.widgets.style import SMALL
 from gnnviz.ui.widgets.text import ElidedLabel
 
+_LINES_IN_VIEW = 12
+_LIBRARIES: dict[str, tuple[str, Callable[[RoundView], list[CodeLine]]]] = {
+    "DGL": ("dgl.nn", dgl_code),
+    "PyG": ("torch_geometric.nn", pyg_code),
+}
 _STOCK_LAYERS = {
-    "gcn": ("GraphConv", "GCNConv"),
-    "sage": ("SAGEConv", "SAGEConv"),
-    "gat": ("GATConv", "GATConv"),
-    "gin": ("GINConv", "GINConv"),
+    "gcn": {"DGL": "GraphConv", "PyG": "GCNConv"},
+    "sage": {"DGL": "SAGEConv", "PyG": "SAGEConv"},
+    "gat": {"DGL": "GATConv", "PyG": "GATConv"},
+    "gin": {"DGL": "GINConv", "PyG": "GINConv"},
 }
 
 
 class CodeView(QWidget):
     def __init__(self, stepper: Stepper, preferences: Preferences) -> None:
         super().__init__()
-        self._stepper, self._preferences = stepper, preferences
+        self.dgl, self.pyg = (Listing(library, stepper, preferences) for library in _LIBRARIES)
+        layout = row(self.dgl, self.pyg)
+        layout.setContentsMargins(0, 0, 0, SMALL)
+        self.setLayout(layout)
+
+
+class Listing(QWidget):
+    def __init__(self, library: str, stepper: Stepper, preferences: Preferences) -> None:
+        super().__init__()
+        self._library, self._stepper, self._preferences = library, stepper, preferences
         self._lines: list[CodeLine] = []
-        self.library = Segmented((("dgl", "DGL"), ("pyg", "PyG")))
-        self.library.setAccessibleName("Library")
-        self.stock = ElidedLabel(role="muted")
-        self.text = CodeText("This round as code", preferences.theme)
+        self.title = ElidedLabel(role="muted")
+        self.text = CodeText(f"This round in {library}", preferences.theme)
         self.text.setReadOnly(True)
-        bar = row(self.library, self.stock)
-        bar.setStretch(1, 1)
-        self.setLayout(column(bar, self.text, margin=MEDIUM))
-        self.library.chosen.connect(self._write)
+        self.text.setMaximumHeight((_LINES_IN_VIEW + 1) * self.text.fontMetrics().lineSpacing())
+        self.setLayout(column(self.title, self.text, spacing=SMALL))
         stepper.view_changed.connect(self._write)
         stepper.stop_changed.connect(self._light)
         preferences.theme_changed.connect(self._recolour)
 
     def _write(self) -> None:
-        view, in_pyg = self._stepper.round_view, self.library.value == "pyg"
+        view, library = self._stepper.round_view, self._library
+        package, code = _LIBRARIES[library]
         if view is None:
             self._lines = [CodeLine("# No messages pass here.")] if self._stepper.view else []
         else:
-            self._lines = pyg_code(view) if in_pyg else dgl_code(view)
+            self._lines = code(view)
         self.text.setPlainText("\n".join(line.text for line in self._lines))
         stock = _STOCK_LAYERS.get(self._stepper.source.spec.kind)
-        package = "torch_geometric.nn" if in_pyg else "dgl.nn"
-        self.stock.setText(f"Ready-made: {package}.{stock[in_pyg]}" if stock else "")
-        self._light()
+        ready_made = f" · ready-made as {package}.{stock[library]}" if stock else ""
+        self.title.setText(library + ready_made)
 
     def _light(self) -> None:
         phase = self._stepper.instant.stop.phase

@@ -1,4 +1,4 @@
-"""The strip above the stage: chips for layers, rounds and phases, then the formula."""
+"""The strip above the stage: chips for layers, rounds and phases, the formula, and its code."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,6 +15,7 @@ from gnnviz.state.derived import Derived
 from gnnviz.state.preferences import Preferences
 from gnnviz.state.stepper import Stepper
 from gnnviz.state.tasks import InThread, Tasks
+from gnnviz.ui.step.code import CodeView
 from gnnviz.ui.widgets.controls import Choice, Segmented, button
 from gnnviz.ui.widgets.layout import STRETCH, column, row
 from gnnviz.ui.widgets.style import LARGE, MEDIUM, SMALL
@@ -108,13 +109,17 @@ class Header(QFrame):
         self.formula = FormulaView(stepper, tasks, preferences)
         self.code = button("Code", tip="Show this round in DGL and in PyG", icon_name="code-tags")
         self.code.setCheckable(True)
+        self.listings = CodeView(stepper, preferences)
+        self.listings.hide()
         layout = column(
             row(self.layers, self.rounds, STRETCH, self.phases),
             row(self.formula, self.fields, self.heads, self.code),
+            self.listings,
             spacing=SMALL,
         )
         layout.setContentsMargins(LARGE, MEDIUM, LARGE, SMALL)
         self.setLayout(layout)
+        self.code.toggled.connect(self.listings.setVisible)
         self.layers.chosen.connect(self._go_to_layer)
         self.rounds.chosen.connect(self._go_to_round)
         self.phases.chosen.connect(stepper.go_to_phase)

@@ -89,7 +89,6 @@ class StepMode(Mode):
         for signal in (stepper.moved, stepper.focus_changed, self.stage.tab_changed):
             signal.connect(self.scene_changed)
         stepper.view_changed.connect(self._prepare_figure)
-        self.header.code.toggled.connect(self.stage.show_code)
         self.stage.editor.train_requested.connect(self._train_functions)
         session.navigation.explain_requested.connect(self._land)
         session.navigation.model_requested.connect(self.source.choose_spec)

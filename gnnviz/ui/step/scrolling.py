@@ -1,16 +1,11 @@
 """A tall picture of which only the part in view is painted."""
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip, QWidget
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
-from gnnviz.ui.widgets.style import TEXT_PIXELS
+from gnnviz.ui.widgets.style import magnification_of
 from gnnviz.ui.widgets.text import plain_tooltip
-
-
-def magnification(widget: QWidget) -> float:
-    """Presentation mode enlarges the widgets' type, and painted type follows it."""
-    return max(widget.font().pixelSize() / TEXT_PIXELS, 1.0)
 
 
 class ScrollingPicture(QAbstractScrollArea):
@@ -29,12 +24,9 @@ class ScrollingPicture(QAbstractScrollArea):
     @property
     def visible(self) -> QRectF:
         """The part of the picture that is in view. Its width ignores the scroll bar's coming."""
-        bar, zoom = self.verticalScrollBar(), magnification(self)
+        bar, zoom = self.verticalScrollBar(), magnification_of(self)
         width = self.width() - bar.sizeHint().width() // 2
         return QRectF(0, bar.value(), width / zoom, self.viewport().height() / zoom)
-
-    def in_viewport(self, point: QPointF) -> QPoint:
-        return ((point - self.visible.topLeft()) * magnification(self)).toPoint()
 
     def arrange(self) -> float:
         """Lay the picture out again, and give its height."""
@@ -80,7 +72,7 @@ class ScrollingPicture(QAbstractScrollArea):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.scale(magnification(self), magnification(self))
+            painter.scale(magnification_of(self), magnification_of(self))
             painter.translate(-self.visible.topLeft())
             self.paint(painter, self.visible.top(), self.visible.bottom())
 
@@ -102,4 +94,4 @@ class ScrollingPicture(QAbstractScrollArea):
         return super().viewportEvent(event)
 
     def _in_picture(self, point: QPointF) -> QPointF:
-        return point / magnification(self) + self.visible.topLeft()
+        return point / magnification_of(self) + self.visible.topLeft()

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QLabel, QWidget
 
 from gnnviz.core.features import feature_names
@@ -198,8 +199,7 @@ class Settings(SidePanel):
 
 
 def _set_quietly(box: NumberBox, value: int, most: int | None = None) -> None:
-    box.blockSignals(True)
-    if most is not None:
-        box.setMaximum(most)
-    box.setValue(value)
-    box.blockSignals(False)
+    with QSignalBlocker(box):
+        if most is not None:
+            box.setMaximum(most)
+        box.setValue(value)

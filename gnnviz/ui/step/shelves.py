@@ -1,7 +1,7 @@
 """The mailboxes: a shelf for each in-degree, a card for each node."""
 
 import numpy as np
-from PySide6.QtCore import QPoint, QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter, QResizeEvent
 
 from gnnviz.core.arrays import Array
@@ -38,14 +38,6 @@ class ShelvesView(ScrollingPicture):
         self._numbers = shown
         self._show_focus()
 
-    def strip_point(self, row: int, place: int) -> QPoint:
-        """Where a message of a receiver's card is in the viewport."""
-        assert self.shelves is not None
-        card = self.shelves.card_of(row)
-        assert card is not None
-        strip = strip_rect(self.shelves, card, self.shelves.strip_top(card, place))
-        return self.in_viewport(strip.center())
-
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._show_focus()
 
@@ -74,7 +66,7 @@ class ShelvesView(ScrollingPicture):
             stepper.focus,
             node,
             edges,
-            True,
+            interactive=True,
         ).paint(painter, top, bottom)
         if top:
             painter.fillRect(QRectF(0, top, self.width(), 1), qcolour(scene.theme.border))

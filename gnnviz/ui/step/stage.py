@@ -1,4 +1,4 @@
-"""Beside the canvas: code on top, and the mailboxes or another view of the round below."""
+"""Beside the canvas: the user's functions on top, and the mailboxes or another view below."""
 
 from collections.abc import Callable
 
@@ -11,7 +11,6 @@ from gnnviz.render.style import SMALL_TEXT, draw_text, qcolour
 from gnnviz.state.preferences import Preferences
 from gnnviz.state.session import Session
 from gnnviz.state.stepper import Stepper
-from gnnviz.ui.step.code import CodeView
 from gnnviz.ui.step.editor import FunctionEditor
 from gnnviz.ui.step.matrices import MatrixView
 from gnnviz.ui.step.shelves import ShelvesView
@@ -91,21 +90,16 @@ class Stage(QSplitter):
 
     def __init__(self, stepper: Stepper, session: Session) -> None:
         super().__init__(Qt.Orientation.Vertical)
-        self._stepper, self._session, self._code_wanted = stepper, session, False
+        self._stepper, self._session = stepper, session
         preferences = session.preferences
-        self.code, self.editor = (
-            CodeView(stepper, preferences),
-            FunctionEditor(stepper.source, preferences),
-        )
+        self.editor = FunctionEditor(stepper.source, preferences)
         self.tabs = Segmented(_TABS)
         self.tabs.setAccessibleName("View of the round")
         self.shelves = ShelvesView(stepper, session.picture)
         self.numbers = icon_button("numeric", "Widen the cards to show their numbers")
         self.numbers.setCheckable(True)
-        self.matrices, self.tree = (
-            MatrixView(stepper, preferences),
-            TreeView(stepper, session.picture),
-        )
+        self.matrices = MatrixView(stepper, preferences)
+        self.tree = TreeView(stepper, session.picture)
         self.smoothing = SmoothingView(stepper, session.tasks, preferences)
         self.placeholder = Placeholder()
         self._mailboxes = framed(column(self.shelves, Footer(stepper, preferences), spacing=0))
@@ -114,10 +108,6 @@ class Stage(QSplitter):
             self._pages.addWidget(page)
         self._arrange()
         self._connect()
-        self._refresh()
-
-    def show_code(self, shown: bool) -> None:
-        self._code_wanted = shown
         self._refresh()
 
     def show_tab(self, tab: str) -> None:
@@ -130,9 +120,9 @@ class Stage(QSplitter):
         bar.setContentsMargins(LARGE, MEDIUM, LARGE, SMALL)
         self.setHandleWidth(1)
         self.setChildrenCollapsible(False)
-        for part in (self.editor, self.code, framed(column(bar, self._pages, spacing=0))):
-            self.addWidget(part)
-        self.setSizes([6500, 4200, 5000])
+        self.addWidget(self.editor)
+        self.addWidget(framed(column(bar, self._pages, spacing=0)))
+        self.setSizes([6500, 5000])
 
     def _connect(self) -> None:
         stepper, source = self._stepper, self._stepper.source
@@ -148,8 +138,7 @@ class Stage(QSplitter):
             signal.connect(self._refresh)
 
     def _refresh(self) -> None:
-        self.code.setVisible(self._code_wanted)
-        self.editor.setVisible(self.editor.in_use and not self._code_wanted)
+        self.editor.setVisible(self.editor.in_use)
         stepper, tab = self._stepper, self.tabs.value
         shelves = self.shelves.shelves
         self.numbers.setVisible(tab == "mailboxes" and shelves is not None and shelves.can_widen)

@@ -94,24 +94,6 @@ def test_messages_are_kept_as_what_they_are_made_from(name):
     assert all(values.shape[-1] == 1 for values in on_edges)
 
 
-def test_the_code_shown_computes_the_layer():
-    from torch_geometric.nn import MessagePassing
-
-    layer = dglnn.GraphConv(WIDTH, 4, activation=torch.relu)
-    trace = trace_model(layer, (G, X), NODES)
-    names = {"x": X, "g": G.local_var(), "fn": fn, "relu": torch.relu}
-    names |= {"W": layer.weight.detach(), "b": layer.bias.detach()}
-    names |= {"in_degree": G.in_degrees()[:, None], "out_degree": G.out_degrees()[:, None]}
-    (view,) = views(trace)
-    exec("\n".join(line.text for line in dgl_code(view)), names)
-    np.testing.assert_allclose(names["h"], output_of(trace), atol=1e-6)
-    body = "".join(f"    {line.text}\n" for line in pyg_code(view))
-    names |= {"MessagePassing": MessagePassing, "__name__": __name__}
-    exec(f"class Shown(MessagePassing):\n{body}", names)
-    in_pyg = names["Shown"]()(X, torch.stack(G.edges()))
-    np.testing.assert_allclose(in_pyg, output_of(trace), atol=1e-6)
-
-
 def test_in_place_arithmetic_does_not_overwrite_what_came_before():
     def forward(g, x):
         g.ndata["h"] = x

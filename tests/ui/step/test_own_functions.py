@@ -23,9 +23,11 @@ def test_writing_failing_and_keeping_functions(open_step):
     step.choose(step.mode.settings.model, "Your functions")
     assert editor.isVisible() and step.reduced == [0, 1, 3, 0, 8]
 
+    QTest.mouseClick(step.mode.header.code, LEFT)
     run(step, template("difference"))
     assert step.settled().reduced == [0, -1, -1, 0, -1]
     assert editor.output.toPlainText().splitlines()[-1] == "mailbox (1, 3, 1)"
+    assert editor.isVisible() and step.app.window.height() == 720
 
     broken = template("difference").replace("amax", "biggest")
     run(step, broken)
@@ -42,12 +44,13 @@ def test_writing_failing_and_keeping_functions(open_step):
     assert step.session.document.document.train_spec.model.functions.source == broken
 
 
-def test_an_endless_loop_is_stopped(open_step, tmp_path):
+def test_an_endless_loop_is_stopped(open_step, tmp_path, monkeypatch):
     step, started = open_step(), tmp_path / "started"
     step.choose(step.mode.settings.model, "Your functions")
     run(step, f"open({str(started)!r}, 'w').close()\nwhile True: pass")
     step.qtbot.waitUntil(started.exists, timeout=60_000)
     assert step.stage.editor.run.text() == "Stop"
+    monkeypatch.setattr("gnnviz.jobs.client.GRACE_SECONDS", 0.1)
     QTest.mouseClick(step.stage.editor.run, LEFT)
     assert step.stage.placeholder.text.text() == "Stopped."
     run(step, template("sum"))

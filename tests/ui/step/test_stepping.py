@@ -17,6 +17,7 @@ from gnnviz.formats.examples import karate
 from gnnviz.jobs.sampling import SampleBatch
 from gnnviz.jobs.training import trained
 from gnnviz.render.step.arithmetic import LINE_HEIGHT
+from gnnviz.render.step.shelves import strip_rect
 from gnnviz.scene.step.timeline import Phase
 from gnnviz.state.navigation import Moment
 
@@ -25,6 +26,16 @@ LEFT, Key, Modifier = Qt.MouseButton.LeftButton, Qt.Key, Qt.KeyboardModifier
 
 def click_node(step, node):
     QTest.mouseClick(step.app.canvas, LEFT, pos=step.app.canvas.node_point(node))
+
+
+def in_viewport(picture, point):
+    return (point - picture.visible.topLeft()).toPoint()
+
+
+def strip_point(picture, row, place):
+    shelves = picture.shelves
+    card = shelves.card_of(row)
+    return in_viewport(picture, strip_rect(shelves, card, shelves.strip_top(card, place)).center())
 
 
 def test_sum_follows_edits_and_undo(open_step):
@@ -87,9 +98,9 @@ def test_a_node_is_followed_from_canvas_to_shelf_to_arithmetic(open_step):
     assert 0 < travelling.travel < 1
 
     shelves = step.stage.shelves
-    QTest.mouseMove(shelves.viewport(), shelves.strip_point(2, 1))
+    QTest.mouseMove(shelves.viewport(), strip_point(shelves, 2, 1))
     step.qtbot.waitUntil(lambda: step.session.selection.hovered_edge == (1, 2))
-    QTest.mouseClick(shelves.viewport(), LEFT, pos=shelves.strip_point(2, 1))
+    QTest.mouseClick(shelves.viewport(), LEFT, pos=strip_point(shelves, 2, 1))
     assert step.mode.inspector.title.text() == "Node 2 · 2 messages"
 
     unlit = shelves.grab().toImage()
@@ -128,8 +139,11 @@ def test_matrix_tree_smoothing_and_code(open_step):
     QTest.mouseClick(step.mode.header.code, LEFT)
     QTest.mouseClick(step.mode.header.phases.buttons[Phase.REDUCE], LEFT)
     step.arrive()
-    lit = [selection.cursor.block().text() for selection in stage.code.text.extraSelections()]
-    assert lit == ['    fn.sum("m", "h"))']
+    listings = step.mode.header.listings
+    dgl, pyg = listings.dgl.text, listings.pyg.text
+    assert dgl.isVisible() and pyg.isVisible()
+    lit = [s.cursor.block().text().strip() for text in (dgl, pyg) for s in text.extraSelections()]
+    assert lit == ['fn.sum("m", "h"))', "def __init__(self):", 'super().__init__(aggr="sum")']
 
 
 def test_explaining_lands_in_the_epochs_mailbox_and_in_a_sampled_batch(open_step):
@@ -167,7 +181,7 @@ def test_a_hub_with_wide_messages_fetches_only_what_is_on_screen(open_step):
 
     arithmetic = step.mode.inspector.arithmetic
     link = QPointF(40, (list(lines).index("Show all 10,000") + 0.5) * LINE_HEIGHT)
-    QTest.mouseClick(arithmetic.viewport(), LEFT, pos=arithmetic.in_viewport(link))
+    QTest.mouseClick(arithmetic.viewport(), LEFT, pos=in_viewport(arithmetic, link))
     arithmetic.verticalScrollBar().setValue(5000 * LINE_HEIGHT)
     step.settled()
     ((_, line),) = arithmetic.lines(5003, 5004)
