@@ -55,9 +55,9 @@ def _check_size(network: Network) -> None:
 
 
 def trace_network(network: Network) -> Trace:
+    _check_size(network)
     model, arguments = network.model, (network.g, network.inputs.dense())
     nodes = network.graph.num_nodes
-    _check_size(network)
     if isinstance(model, GraphClassifier):
         return _with_readout_notes(
             trace_model(model, arguments, nodes, layers=model.named_layers())

@@ -54,9 +54,8 @@ class Stepper(QObject):
         """The receiver's row whose arithmetic is shown."""
         if (view := self.round_view) is None:
             return None
-        if len(view.wiring.receivers) == 1 and view.round.readout:
-            return 0
-        return self._unlisted_focus if self.node is None else view.wiring.row_of(self.node)
+        row = view.row_followed(self.node)
+        return self._unlisted_focus if row is None else row
 
     def choose_row(self, row: int) -> None:
         if (view := self.round_view) is None or not self.source.is_current:

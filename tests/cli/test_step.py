@@ -79,6 +79,17 @@ def test_a_collections_graph_ends_in_its_readout(cli):
     )
 
 
+def test_a_node_is_followed_into_the_readout(cli):
+    arguments = "motifs", "--model", "gcn", "--node", 3
+    senders = rounds(cli, *arguments)[-1]["mailbox"]["senders"]
+    assert "3" in senders and f"Readout · {len(senders)} messages" in cli("step", *arguments).out
+
+
+def test_long_rows_of_mostly_zeros_name_their_columns(cli):
+    text = cli("step", "karate", "--model", "sum", "--features", "one-hot", "--node", 16).out
+    assert "{5: 1, 6: 1} and 32 zeros" in text
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from torch import nn
 
+from gnnviz.core.arrays import Array, Indices
 from gnnviz.core.terms import INPUT, PREVIOUS, Term, apply, symbol
 from gnnviz.core.trace import Layer, Messages, Operand, Operation, Place, Round, Trace
 from gnnviz.core.trace_reader import TraceReader
@@ -162,11 +163,15 @@ class _LayerBuilder:
             reader.messages(round_.messages, round_.wiring, _spread(len(round_.wiring.edges))),
             reader.rows(round_.reduced, _spread(round_.reduced.shape[0])),
         ]
-        sizes = np.abs(np.concatenate([sample.ravel() for sample in samples]).astype(float))
-        sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
-        if not len(sizes):
-            return round_
-        return replace(round_, scale=float(f"{np.quantile(sizes, 0.94, method='higher'):.2g}"))
+        sizes = [np.nan_to_num(np.abs(sample.astype(float)), posinf=0) for sample in samples]
+        # Among sparse rows, one hub's sum can hold most of the cells that are not 0.
+        row_peaks = [size.max(axis=tuple(range(1, size.ndim)), initial=0) for size in sizes]
+        return replace(round_, scale=min(_near_the_top(sizes), _near_the_top(row_peaks)))
+
+
+def _near_the_top(parts: list[Array]) -> float:
+    sizes = np.concatenate([part[part > 0] for part in parts])
+    return float(f"{np.quantile(sizes, 0.94, method='higher'):.2g}") if len(sizes) else 1.0
 
 
 def _without_messages(call: Call) -> str:
@@ -183,5 +188,5 @@ def _read_at(at: Place, term: Term) -> Term:
     return apply(at, term) if at in ("sender", "receiver") else term
 
 
-def _spread(count: int) -> Any:
+def _spread(count: int) -> Indices:
     return np.arange(0, count, max(1, count // _SAMPLED_ROWS))

@@ -52,7 +52,7 @@ def round_figure(
         made = counted(len(pairs), "round")
         raise UserError(f"The model makes {made} of messages, so there is no round {number}.")
     view = RoundView(TraceReader(trace), graph.names, *pairs[number - 1], head=0)
-    return mailbox_figure(scene, view, None if node is None else view.wiring.row_of(node))
+    return mailbox_figure(scene, view, view.row_followed(node))
 
 
 def ask_for_rows(view: RoundView) -> None:

@@ -76,10 +76,12 @@ def paint_line(
 def _paint_label(painter: QPainter, rect: QRectF, line: Line, theme: Theme, scale: float) -> None:
     rect = QRectF(rect)
     if line.sent is not None:
-        factor = QRectF(rect.right() - _FACTOR_WIDTH, rect.top(), _FACTOR_WIDTH, rect.height())
-        draw_text(painter, factor, f"×{line.detail}", theme.text, TINY_TEXT, align=CENTRE)
+        times = f"×{line.detail}"
+        width = max(_FACTOR_WIDTH, text_width(times, TINY_TEXT) + 4)
+        factor = QRectF(rect.right() - width, rect.top(), width, rect.height())
+        draw_text(painter, factor, times, theme.text, TINY_TEXT, align=CENTRE)
         name_width = max(_NAME_WIDTH, (rect.width() - _FACTOR_WIDTH) / 2)
-        sent = rect.adjusted(name_width, 0, -_FACTOR_WIDTH, 0)
+        sent = rect.adjusted(name_width, 0, -width, 0)
         paint_cells(painter, sent, line.sent, theme, scale)
         rect.setWidth(name_width - 2)
     elif line.detail:

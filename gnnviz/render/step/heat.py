@@ -12,7 +12,7 @@ from gnnviz.scene.theme import Theme
 
 TINY_TEXT = 10
 _LEAST_NUMBER_CELL = 24, 12
-_LEAST_RULED_CELL = 9
+_LEAST_RULED_CELL, _LEAST_TAGGED_STRIP = 9, 60
 
 
 def paint_cells(
@@ -49,7 +49,8 @@ def _own_scale(grid: Array, scale: float, rect: QRectF) -> float | None:
     """A hub's sum would be one solid colour on its messages' scale, so it gets its own."""
     sizes = np.abs(grid[np.isfinite(grid)])
     saturated = np.count_nonzero(sizes > 1.5 * scale) > 0.6 * grid.size
-    return float(sizes.max()) if saturated and not holds_numbers(rect.width(), grid.size) else None
+    needs_tag = saturated and not holds_numbers(rect.width(), grid.size)
+    return float(sizes.max()) if needs_tag and rect.width() >= _LEAST_TAGGED_STRIP else None
 
 
 def _tag(painter: QPainter, rect: QRectF, text: str, theme: Theme) -> None:

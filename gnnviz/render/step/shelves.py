@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter
 from gnnviz.core.arrays import Array
 from gnnviz.render.step.heat import TINY_TEXT, mark_cells, paint_cells
 from gnnviz.render.style import RIGHT, SMALL_TEXT, draw_card, draw_text, pen, qcolour, text_width
+from gnnviz.scene.step.notation import number_text
 from gnnviz.scene.step.shelves import (
     HEADER_HEIGHT,
     MARGIN,
@@ -23,6 +24,8 @@ from gnnviz.scene.step.timeline import Instant, Phase
 from gnnviz.scene.theme import Colours, Theme
 
 DOT_WIDTH = 12
+_FAINT = 0.05
+"""The share of the scale below which a colour passes for 0."""
 _AWAITED, _SPENT = 0.22, 0.65
 """The opacity of mail that is still on its way, and of mail that has been reduced."""
 
@@ -129,28 +132,41 @@ class ShelfPainter:
     def _stack(self, painter: QPainter, card: Card, node: int, reduced: float) -> None:
         shelves, theme, view = self.shelves, self.theme, self.shelves.view
         edges = view.wiring.mailbox(card.row)[: card.shelf.strips]
-        if not len(edges) or card.shelf.hidden_strips:
-            text = f"+ {card.shelf.hidden_strips:,} more" if len(edges) else "no mail"
-            rect = strip_rect(shelves, card, shelves.strip_top(card, len(edges)))
-            draw_text(painter, rect, text, theme.muted, TINY_TEXT)
         misses = view.reader.misses
         mail, arrived = view.mail(edges), self.instant.done(Phase.MAILBOX)
         winners = view.winners(mail, card.row) if reduced > 0.5 else None
-        fetched = misses == view.reader.misses
+        fetched, scale = misses == view.reader.misses, self._stack_scale(card, mail)
+        self._end_of_stack(painter, card, scale)
         opacity = (_AWAITED + (1 - _AWAITED) * arrived) * (1 - (1 - _SPENT) * reduced)
         landing = shelves.result_top(card, 0)
         for place, sender in enumerate(view.wiring.edges.src[edges].tolist()):
             rect = strip_rect(shelves, card, shelves.strip_top(card, place))
             lit = (view.wiring.senders[sender], node) in self.hovered_edges
             self._label(painter, rect, view.sender_name(sender), lit)
-            self._strip(painter, rect, mail[place] if fetched else None, 1 if lit else opacity)
+            self._strip(
+                painter, rect, mail[place] if fetched else None, 1 if lit else opacity, scale
+            )
             if winners is not None:
                 mark_cells(painter, rect, winners[place], theme.text)
             if lit:
                 mark_cells(painter, rect.adjusted(-1, -1, 1, 1), np.ones(1), theme.message)
             if 0 < reduced < 1 and fetched:
                 falling = rect.translated(0, (landing - rect.top()) * reduced)
-                self._strip(painter, falling, mail[place], 1 - reduced**3)
+                self._strip(painter, falling, mail[place], 1 - reduced**3, scale)
+
+    def _stack_scale(self, card: Card, mail: Array) -> float:
+        """Attention shares a hub's sum out so thinly that its mail needs a scale of its own."""
+        scale, peak = self.shelves.view.round.scale, float(np.abs(mail).max(initial=0))
+        return peak if card.shelf.hidden_strips and 0 < peak < _FAINT * scale else scale
+
+    def _end_of_stack(self, painter: QPainter, card: Card, scale: float) -> None:
+        shelves, shelf = self.shelves, card.shelf
+        text = "" if shelf.strips else "no mail"
+        if shelf.hidden_strips:
+            own_scale = f" · ±{number_text(scale, 2)}" * (scale != shelves.view.round.scale)
+            text = f"+ {shelf.hidden_strips:,} more{own_scale}"
+        rect = strip_rect(shelves, card, shelves.strip_top(card, shelf.strips))
+        draw_text(painter, rect, text, self.theme.muted, TINY_TEXT)
 
     def _result(self, painter: QPainter, card: Card, place: int, label: str, shown: float) -> None:
         view = self.shelves.view
@@ -158,9 +174,10 @@ class ShelfPainter:
         self._label(painter, rect, label, shown > 0.5)
         misses = view.reader.misses
         values = view.vectors(view.round.result if place else view.round.reduced, [card.row])[0]
+        fetched, scale = misses == view.reader.misses, view.round.scale
         if shown < 1:
-            self._strip(painter, rect, None, 1)
-        self._strip(painter, rect, values if misses == view.reader.misses else None, shown)
+            self._strip(painter, rect, None, 1, scale)
+        self._strip(painter, rect, values if fetched else None, shown, scale)
 
     def _label(self, painter: QPainter, strip: QRectF, text: str, strong: bool) -> None:
         width = self.shelves.label_width
@@ -168,7 +185,9 @@ class ShelfPainter:
         colour = self.theme.text if strong else self.theme.muted
         draw_text(painter, rect, text, colour, TINY_TEXT, align=RIGHT)
 
-    def _strip(self, painter: QPainter, rect: QRectF, values: Array | None, opacity: float) -> None:
+    def _strip(
+        self, painter: QPainter, rect: QRectF, values: Array | None, opacity: float, scale: float
+    ) -> None:
         """Without values, an empty slot."""
         if not opacity:
             return
@@ -178,6 +197,5 @@ class ShelfPainter:
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRect(rect.adjusted(0.5, 0.5, -0.5, -0.5))
         else:
-            scale = self.shelves.view.round.scale
             paint_cells(painter, rect, values, self.theme, scale, numbers=opacity > _AWAITED)
         painter.setOpacity(1)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gnnviz.core.arrays import Floats, Indices, texts
-from gnnviz.core.terms import INPUT
+from gnnviz.core.terms import symbol
 from gnnviz.core.trace import Round, Trace
 from gnnviz.core.wiring import UNKNOWN
 from gnnviz.core.wording import counted
@@ -102,11 +102,7 @@ def _reads_itself(round_: Round) -> bool:
     """Whether a receiver's own earlier value goes into its result, besides any mail."""
     terms = [part for operation in round_.after for part in operation.term.walk()]
     in_messages = [part.op for field in round_.fields for part in field.term.walk()]
-    return (
-        INPUT in terms
-        or any(term.op == "symbol" and term.name == "z" for term in terms)
-        or ("receiver" in in_messages)
-    )
+    return "receiver" in in_messages or any(t.op == "input" or t == symbol("z") for t in terms)
 
 
 def _inputs(round_: Round, node: int) -> Indices:

@@ -16,7 +16,7 @@ from gnnviz.scene.virtual_node import with_virtual_node
 
 _MOST_TRAVELLING = 600
 """Beyond this, an even sample of the messages is drawn."""
-_MOST_NOTES, _WIDEST_NOTE = 60, 3
+_MOST_SOLID, _MOST_NOTES, _WIDEST_NOTE = 40, 60, 3
 
 
 def with_extra_nodes(scene: GraphScene, trace: Trace) -> GraphScene:
@@ -40,7 +40,10 @@ class RoundOverlay:
         known = (src != UNKNOWN) & (dst != UNKNOWN)
         self._links = Links(src[known], dst[known], rgba(scene.theme.message))
         if focus is not None:
-            strokes = replace(self._links, widths=_widths(view, edges[known]))
+            # A hub's strokes would be one blot, so they fade as they grow in number.
+            opacity = int(np.interp(len(edges), [_MOST_SOLID, _MOST_TRAVELLING], [255, 50]))
+            colour = rgba(scene.theme.message, opacity)
+            strokes = Links(src[known], dst[known], colour, _widths(view, edges[known]))
             scene = replace(scene, links=(*scene.links, strokes))
         self._scene = _marked(scene, view)
         self._dimming: tuple[int | None, Mask | None] = None, self._dimmed(None)

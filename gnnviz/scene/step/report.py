@@ -18,6 +18,7 @@ from gnnviz.scene.step.timeline import Phase, Stop
 from gnnviz.scene.step.view import LayerView, RoundView, round_title
 
 _MOST_NUMBERS, _MOST_NODES, _MOST_SENDERS, _DIGITS = 16, 12, 50, 5
+_SPARSE_SHARE = 0.2
 
 
 def report_lines(reader: TraceReader, graph: Graph, node: int | None, head: int) -> Iterator[str]:
@@ -85,7 +86,7 @@ def _round_data(view: RoundView, node: int | None) -> dict[str, Any]:
         "reduced": by_name(round_.reduced),
         "updated": by_name(round_.result),
     }
-    if node is not None and (row := wiring.row_of(node)) is not None:
+    if node is not None and (row := view.row_followed(node)) is not None:
         edges = wiring.mailbox(row)
         senders = [view.sender_name(sender) for sender in wiring.edges.src[edges]]
         data["mailbox"] = {"senders": senders, "messages": view.mail(edges).tolist()}
@@ -116,7 +117,7 @@ def _node_values(view: RoundView, tensor: Tensor) -> Iterator[str]:
 
 
 def _arithmetic(view: RoundView, node: int) -> Iterator[str]:
-    row = view.wiring.row_of(node)
+    row = view.row_followed(node)
     if row is None:
         yield f"Node {view.node_name(node, node)} does not receive in this round."
         return
@@ -149,10 +150,17 @@ def _line_text(line: Line) -> str:
 
 
 def _vector_text(values: Array, winners: Array | None = None) -> str:
-    """A star marks a cell that a max or a min chose."""
+    """A star marks a cell that a max or a min chose. Long rows of mostly zeros leave those out."""
+    filled = np.flatnonzero(values)
+    sparse = len(values) > _MOST_NUMBERS and len(filled) < _SPARSE_SHARE * len(values)
+    columns = filled if sparse else np.arange(len(values))
     cells = [
-        number_text(value, _DIGITS) + "*" * bool(winners is not None and winners[column])
-        for column, value in enumerate(values[:_MOST_NUMBERS])
+        f"{column}: " * sparse
+        + number_text(values[column], _DIGITS)
+        + "*" * bool(winners is not None and winners[column])
+        for column in columns[:_MOST_NUMBERS]
     ]
-    rest = [f"… {len(values) - len(cells):,} more"] * (len(values) > len(cells))
-    return f"[{', '.join(cells + rest)}]"
+    cells += [f"… {len(columns) - len(cells):,} more"] * (len(columns) > len(cells))
+    if sparse:
+        return f"{{{', '.join(cells)}}} and {len(values) - len(filled):,} zeros"
+    return f"[{', '.join(cells)}]"

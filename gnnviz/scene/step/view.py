@@ -109,6 +109,12 @@ class RoundView(LayerView):
     def receiver_name(self, row: int) -> str:
         return self.node_name(int(self.wiring.receivers[row]), row)
 
+    def row_followed(self, node: int | None) -> int | None:
+        """The receiver in which a node's story goes on: its own row, or its graph's readout."""
+        if self.round.readout and len(self.wiring.receivers) == 1:
+            return 0
+        return None if node is None else self.wiring.row_of(node)
+
     def of_head(self, values: Array) -> Array:
         """Rows of the shown head, flat. Values that have no axis of heads are kept whole."""
         if self.head is not None and values.ndim == 3 and values.shape[1] == self.heads:

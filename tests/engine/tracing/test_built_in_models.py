@@ -12,13 +12,16 @@ from gnnviz.core.column import Column
 from gnnviz.core.graph import Graph
 from gnnviz.core.specs import UserFunctions
 from gnnviz.core.step_models import step_preset
-from gnnviz.core.terms import PREVIOUS
+from gnnviz.core.terms import PREVIOUS, Term
 from gnnviz.core.trace_reader import TraceReader
 from gnnviz.core.user_code import TEMPLATES, template
-from gnnviz.engine.runtime import dgl
+from gnnviz.engine.graphs import weights_or_ones
+from gnnviz.engine.runtime import dgl, fn
 from gnnviz.engine.stepping import trace_network, untrained_network
 from gnnviz.scene.step.arithmetic import Account
+from gnnviz.scene.step.code import dgl_code, pyg_code
 from gnnviz.scene.step.formula import formula_text
+from gnnviz.scene.step.notation import Python
 from gnnviz.scene.step.product import matrix_product
 from gnnviz.scene.step.view import RoundView
 
@@ -53,7 +56,11 @@ def multigraphs(draw):
     count = draw(st.sampled_from([2, 4, 8, 30]))
     ends = st.integers(0, count - 2)
     src, dst = zip(*draw(st.lists(st.tuples(ends, ends), min_size=1, max_size=20)), strict=True)
-    rng = np.random.default_rng(draw(st.integers(0, 99)))
+    return weighted(src, dst, count, draw(st.integers(0, 99)))
+
+
+def weighted(src, dst, count, seed):
+    rng = np.random.default_rng(seed)
     return Graph.numbered(src, dst, count, directed=True).with_data(
         ndata={"x": Column(rng.normal(size=(count, 3)).astype(np.float32))},
         edata={"w": Column(rng.uniform(0.5, 2, len(src)))},
@@ -156,6 +163,7 @@ def test_karate_sum_shows_what_a_python_reducer_receives(karate):
         ("gcn", {"hidden": 99}, "hᵢ' = relu(1/√dᵢ W Σⱼ 1/√dⱼ hⱼ + b)"),
         ("gat", {}, "hᵢ' = elu(Σⱼ αᵢⱼ W hⱼ + b)"),
         ("max", {"edge_weight": "weight"}, "hᵢ' = maxⱼ wᵢⱼ hⱼ"),
+        ("graphconv", {"edge_weight": "weight"}, "hᵢ' = relu(1/dᵢ (Σⱼ wᵢⱼ W hⱼ + W hᵢ))"),
     ],
 )
 def test_the_formula_says_when_w_is_applied(karate, kind, changes, expected):
@@ -170,6 +178,64 @@ def test_the_matrices_multiply_to_the_result_shown(graph, kind, changes):
         *factors, result = matrix_product(replace(view, head=1), 0).matrices
         product = np.linalg.multi_dot([matrix.values for matrix in factors])
         np.testing.assert_allclose(product, result.values, atol=1e-5, rtol=1e-5)
+
+
+def names_in_code(view, layer, g, x):
+    """What the code takes as given: the graph, the weights, and what it has only a letter for."""
+    names = {"g": g.local_var(), "x": x, "fn": fn, "torch": torch, "__name__": __name__}
+    names |= {"relu": torch.relu, "elu": torch.nn.functional.elu, "sqrt": torch.sqrt}
+    names |= {"in_degree": g.in_degrees()[:, None], "out_degree": g.out_degrees()[:, None]}
+    names |= {"w": weights_or_ones(g)[:, None], "self": getattr(layer, "conv", None)}
+    modules = dict(layer.named_modules())
+    for name, weight in layer.state_dict().items():
+        is_linear = isinstance(modules[name.rpartition(".")[0]], torch.nn.Linear)
+        names[Python().write(Term("weight", name))] = weight.t() if is_linear else weight
+    names["batch_norm"] = modules.get("conv.apply_func.1")
+    if factor := view.messages.coefficient:
+        values = view.reader.rows(factor.tensor, np.arange(g.num_edges()))
+        columns = values[:, None] if values.ndim == 1 else values
+        names.setdefault(factor.term.name, torch.from_numpy(columns))
+    return names
+
+
+@pytest.mark.parametrize(
+    ("kind", "changes"),
+    [
+        *(model for model in MODELS if model[0] != "mlp"),
+        ("gat", {"hidden": 2, "heads": 2, "edge_weight": "w"}),
+        ("gat", {"hidden": 1, "heads": 3, "residual": True}),
+        ("sage", {"hidden": 2, "edge_weight": "w"}),
+        ("gin", {"hidden": 2, "edge_weight": "w", "batch_norm": True}),
+    ],
+)
+def test_the_code_shown_gives_each_layers_output(kind, changes):
+    from torch_geometric.nn import MessagePassing
+
+    graph = weighted([0, 0, 1, 2, 2, 3, 3, 4], [1, 1, 2, 0, 2, 0, 2, 3], 6, seed=0)
+    network = network_for(graph, kind, **changes)
+    g, x, views = network.g, network.inputs.dense(), views_of(graph, network)
+    with torch.no_grad():
+        outputs = network.model.eval().layer_outputs(g, x)
+    for view, layer, output in zip(views, network.model.layers, outputs, strict=True):
+        names = names_in_code(view, layer, g, x) | {"MessagePassing": MessagePassing}
+        exec("\n".join(line.text for line in dgl_code(view)), names)
+        torch.testing.assert_close(names["h"], output, atol=1e-5, rtol=1e-5)
+        body = "".join(f"    {line.text}\n" for line in pyg_code(view))
+        if view.round.reducer in REDUCERS:
+            exec(f"class Shown(MessagePassing):\n{body}", names)
+            in_pyg = names["Shown"]()(x, torch.stack(g.edges()).long())
+            torch.testing.assert_close(in_pyg, output, atol=1e-5, rtol=1e-5)
+        else:
+            assert "must be rewritten as an Aggregation" in body
+        x = output
+
+
+def test_a_hubs_sum_does_not_pale_its_sparse_messages():
+    x = (np.random.default_rng(0).random((400, 600)) < 0.01).astype(np.float32)
+    graph = Graph.numbered(np.arange(1, 400), np.zeros(399), directed=True)
+    graph = graph.with_data(ndata={"x": Column(x)}, features=("x",))
+    (view,) = views_of(graph, network_for(graph, "sum", layers=1))
+    assert view.round.scale == 1
 
 
 def test_each_head_is_followed_to_the_layers_output(karate):
