@@ -13,11 +13,11 @@ from gnnviz.core.wording import counted
 def one_way_edges(graph: Graph) -> Iterator[Finding]:
     if not graph.directed or not len(rows := np.flatnonzero(graph.messages.one_way())):
         return
+    share = f"{len(rows):,} of " * (len(rows) < graph.num_rows) + counted(graph.num_rows, "edge")
     yield Finding(
         "one-way-edges",
         Severity.WARNING,
-        f"{len(rows):,} of {counted(graph.num_rows, 'edge')} "
-        f"{verb(len(rows), 'has', 'have')} no reverse edge",
+        f"{share} {verb(len(rows), 'has', 'have')} no reverse edge",
         "Messages cross these one way only. If the relation is mutual, that costs accuracy.",
         ends_of(graph, rows),
         Fix("Make bidirectional", edges.make_bidirectional),

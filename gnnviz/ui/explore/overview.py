@@ -7,6 +7,7 @@ from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QWidget
 
 from gnnviz.analysis.summary import as_dgl_prints, field_summaries
+from gnnviz.core.arrays import Indices
 from gnnviz.core.wording import listed
 from gnnviz.scene.degrees import DegreeHistogram
 from gnnviz.state.document import DocumentState
@@ -50,11 +51,9 @@ class DegreePanel(QWidget):
         edges = self._document.graph.messages
         degrees = edges.in_degrees if self.side.value == "in" else edges.out_degrees
         self._histogram = DegreeHistogram.of(degrees)
-        self.statistics.setText(
-            f"{degrees.min():,} to {degrees.max():,}, mean {degrees.mean():.3g}"
-            if len(degrees)
-            else "No nodes yet"
-        )
+        self.statistics.setText(_range_of(degrees))
+        for part in (self.side, self.chart):
+            part.setVisible(len(degrees) > 0)
         self.show_selection()
 
     def show_selection(self) -> None:
@@ -88,6 +87,15 @@ class SummaryPanel(QWidget):
             for stores, fields in groupby(field_summaries(graph), lambda field: field.stores)
         ]
         self.stores.setText("\n".join(lines))
+
+
+def _range_of(degrees: Indices) -> str:
+    if not len(degrees):
+        return "No nodes yet."
+    low, high = degrees.min(), degrees.max()
+    return (
+        f"{low:,} everywhere" if low == high else f"{low:,} to {high:,}, mean {degrees.mean():.3g}"
+    )
 
 
 def _narrowed(printed: str) -> str:

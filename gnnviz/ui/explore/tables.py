@@ -45,7 +45,7 @@ class TablePage(QWidget):
         self.columns = ColumnActions(owner, document, editor, self)
         self.table = DataTable(selection, tasks, "nodes" if owner == "ndata" else "rows")
         self.table.empty_text = (
-            "Double-click the canvas to add a node."
+            "Each node gets a row here."
             if owner == "ndata"
             else "Drag from a node's rim to another node to add an edge."
         )

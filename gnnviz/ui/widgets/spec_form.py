@@ -13,6 +13,7 @@ from gnnviz.ui.widgets.controls import Choice
 from gnnviz.ui.widgets.layout import form
 
 _DECIMALS = 8
+_SPELLINGS = {name.lower(): name for name in ("ReLU", "ELU", "LSTM", "AdamW", "SGD")}
 
 
 class NumberBox(QDoubleSpinBox):
@@ -97,7 +98,9 @@ class SpecForm(QWidget):
             control.toggled.connect(lambda checked: self._change(name, checked))
             self._form.addRow(control)
         elif get_origin(field.annotation) is Literal:
-            control = Choice((option, str(option)) for option in get_args(field.annotation))
+            control = Choice(
+                (option, _option_title(option)) for option in get_args(field.annotation)
+            )
             control.chosen.connect(lambda option: self._change(name, option))
             self._form.addRow(title, control)
         else:
@@ -115,6 +118,10 @@ class SpecForm(QWidget):
             self.set_spec(self.spec)
         else:
             self.edited.emit(self.spec)
+
+
+def _option_title(option: str) -> str:
+    return "Automatic" if option == "auto" else _SPELLINGS.get(option, option.capitalize())
 
 
 def _limits(field: FieldInfo) -> tuple[float, float]:
