@@ -53,7 +53,9 @@ def paint_product(painter: QPainter, rect: QRectF, product: Product, theme: Them
         title.setLeft(title.left() + text_width(matrix.title, bold=True) + 5)
         draw_text(painter, title, shape_text(matrix.shape), theme.muted, SMALL_TEXT)
         foot = QRectF(cells.left(), cells.bottom() + 2, max(cells.width(), 84), 14)
-        draw_text(painter, foot, f"colours ±{number_text(scale, 2)}", theme.muted, TINY_TEXT)
+        reach = f"±{number_text(scale, 2)}"
+        fits = text_width(f"colours {reach}", TINY_TEXT) <= cells.width()
+        draw_text(painter, foot, f"colours {reach}" if fits else reach, theme.muted, TINY_TEXT)
         _paint_names(painter, cells, matrix, theme)
 
 

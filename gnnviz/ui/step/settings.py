@@ -22,7 +22,7 @@ from gnnviz.ui.widgets.controls import Choice
 from gnnviz.ui.widgets.layout import Section, SidePanel, form, framed
 from gnnviz.ui.widgets.own_model import OwnModelPicker, choose_model_file
 from gnnviz.ui.widgets.spec_form import NumberBox, SpecForm
-from gnnviz.ui.widgets.text import Label
+from gnnviz.ui.widgets.text import Label, plain_tooltip
 
 _FIELDS = (
     "hidden",
@@ -36,6 +36,7 @@ _FIELDS = (
 )
 """Those that change what one forward pass computes, besides its depth."""
 _WEIGHTLESS_SUMMARY = "No weights: each node takes the {} of what its neighbours send."
+_FEATURES_TIP = "What each node starts with"
 _KEYS = "← →  one batch\nShift + ← →  one phase\nCtrl + ← →  one round\nAlt + ← →  one layer"
 
 
@@ -46,7 +47,7 @@ class Settings(SidePanel):
         self.own_model = OwnModelPicker(preferences)
         self.model = Choice(tip="An untrained model, or a run's weights")
         self.summary = Label(role="muted", wrap=True)
-        self.features = Choice(tip="What each node starts with")
+        self.features = Choice(tip=_FEATURES_TIP)
         self.edge_weight = Choice(tip="The edge column that scales messages")
         self.layers = NumberBox(1, 64, whole=True)
         self.layers.setToolTip("How many times messages are passed")
@@ -133,12 +134,13 @@ class Settings(SidePanel):
         choices = dict.fromkeys(
             [(), *((name,) for name in (*columns, *MADE_FEATURES)), spec.features]
         )
-        automatic = f"auto: {listed(feature_names(graph, ModelSpec()), most=2)}"
-        self.features.set_options((names, ", ".join(names) or automatic) for names in choices)
+        automatic = listed(feature_names(graph, ModelSpec()))
+        self.features.setToolTip(plain_tooltip(f"{_FEATURES_TIP}. Automatic means {automatic}."))
+        self.features.set_options((names, ", ".join(names) or "Automatic") for names in choices)
         self.features.set_value(spec.features)
         weights = [n for n, c in graph.edata.items() if c.width == 1 and not c.is_text]
         names = dict.fromkeys([None, *weights, spec.edge_weight])
-        self.edge_weight.set_options((name, name or "none") for name in names)
+        self.edge_weight.set_options((name, name or "None") for name in names)
         self.edge_weight.set_value(spec.edge_weight)
         self._inputs.setRowVisible(self.edge_weight, len(names) > 1)
         self._inputs.setRowVisible(self.layers, not spec.is_foreign)
