@@ -82,11 +82,12 @@ def run_gnnviz(arguments: Sequence[object]) -> str:
 
 
 def resident_bytes() -> int:
-    """Of this process and its children."""
+    """Of this process and its children, counting shared libraries once where the system can."""
     own, total = psutil.Process(), 0
     for process in (own, *own.children(recursive=True)):
         try:
-            total += process.memory_info().rss
+            memory = process.memory_full_info()
+            total += getattr(memory, "pss", memory.rss)
         except psutil.Error:
             continue
     return total
@@ -100,7 +101,7 @@ def _watching_memory(timing: Timing) -> Iterator[None]:
         timing.peak_bytes = max(timing.peak_bytes, resident_bytes() - baseline)
 
     def watch() -> None:
-        while not done.wait(0.1):
+        while not done.wait(0.25):
             sample()
 
     watcher = threading.Thread(target=watch)

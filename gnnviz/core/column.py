@@ -99,6 +99,14 @@ class Column:
         values = self.dense()
         if self.categories is not None:
             return values.astype(np.int64), self.categories
+        if (
+            values.dtype.kind in "iu"
+            and len(values)
+            and 0 <= values.min() <= values.max() < len(values)
+        ):
+            # The usual class numbers can be counted, which is far quicker than sorting them.
+            present = np.bincount(values.astype(np.int64, copy=False)) > 0
+            return (np.cumsum(present) - 1)[values], texts(np.flatnonzero(present))
         known = ~self.missing()
         distinct, known_codes = np.unique(values[known], return_inverse=True)
         codes = np.full(len(self), MISSING, dtype=np.int64)

@@ -4,6 +4,9 @@ import contextlib
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -25,6 +28,8 @@ from gnnviz.jobs.request import Request
 
 GRACE_SECONDS = 3.0
 """How long a cancelled job may take to stop before its process is killed."""
+LARGE_GRAPH = 5_000_000
+"""Nodes plus rows, past which a copy is worth more memory than a restart is worth time."""
 
 
 class Worker:
@@ -32,7 +37,7 @@ class Worker:
 
     def __init__(self, warm_up: Request[Any] | None = None) -> None:
         self._warm_up = warm_up
-        self._jobs: SimpleQueue[Job | None] = SimpleQueue()
+        self._chores: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._process: subprocess.Popen[bytes] | None = None
         self._held: dict[str, Graph] = {}
         self._closed = False
@@ -46,22 +51,26 @@ class Worker:
         return None if process is None else process.pid
 
     def submit(self, job: Job) -> None:
-        self._jobs.put(job)
+        self._chores.put(partial(self._serve_one, job))
 
     def warm_up(self) -> None:
         """Start the process before anything needs it."""
-        self._jobs.put(None)
+        self._chores.put(partial(self._serve_one, None))
+
+    def make_room(self) -> None:
+        """Once its jobs are done, end the process if it holds a graph too large to keep twice."""
+        self._chores.put(self._discard_if_large)
 
     def close(self) -> None:
         with self._starting:
             self._closed = True
             self._kill()
-        self._jobs.put(None)
+        self._chores.put(lambda: None)
         self._thread.join()
 
     def _serve(self) -> None:
         while not self._closed:
-            self._serve_one(self._jobs.get())
+            self._chores.get()()
         self._discard_process()
 
     def _serve_one(self, job: Job | None) -> None:
@@ -120,7 +129,10 @@ class Worker:
         request = pack(job.request, hold)
         if not mentioned:
             return [request]
-        graphs = {key: None if key in self._held else graph for key, graph in mentioned.items()}
+        # A fresh copy leaves behind what the window has cached, which can outweigh the graph.
+        graphs = {
+            key: None if key in self._held else replace(graph) for key, graph in mentioned.items()
+        }
         self._held = mentioned
         return [pack(Hold(graphs)), request]
 
@@ -138,6 +150,10 @@ class Worker:
     def _kill(self) -> None:
         if (process := self._process) is not None:
             process.kill()
+
+    def _discard_if_large(self) -> None:
+        if any(graph.num_nodes + graph.num_rows > LARGE_GRAPH for graph in self._held.values()):
+            self._discard_process()
 
     def _discard_process(self) -> None:
         if (process := self._process) is not None:

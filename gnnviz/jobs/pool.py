@@ -35,8 +35,12 @@ class Pool:
     def submit(self, job: Job) -> None:
         if job.request.lane is Lane.THREAD:
             self._threads.submit(job.execute)
-        else:
-            self.workers[job.request.lane].submit(job)
+            return
+        for lane, worker in self.workers.items():
+            if lane is job.request.lane:
+                worker.submit(job)
+            else:
+                worker.make_room()
 
     def warm_up(self, lane: Lane) -> None:
         self.workers[lane].warm_up()

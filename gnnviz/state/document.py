@@ -240,5 +240,5 @@ def _settings(document: Document) -> tuple[object, ...]:
 
 def _spiral(count: int) -> Floats:
     """Evenly spread stand-ins for positions that a layout has yet to give."""
-    turns = np.arange(count) * np.pi * (3 - np.sqrt(5))
+    turns = (np.arange(count) * (3 - np.sqrt(5)) % 2 * np.pi).astype(np.float32)
     return np.sqrt(np.arange(count))[:, None] * np.stack([np.cos(turns), np.sin(turns)], axis=1)

@@ -31,8 +31,10 @@ class Layouts(QObject):
         """Lay the graph out afresh, as one undoable step."""
         self._cancel()
         self._undo_step_due = self._document.laid_out
+        graph = self._document.graph
+        label = {name: graph.ndata[name] for name in filter(None, [graph.label])}
         self._task = self._tasks.start(
-            LayOut(self._document.graph, method),
+            LayOut(graph.with_data(ndata=label, edata={}, features=()), method),
             self._place,
             title="Laying out",
             on_partial=self._place,

@@ -60,6 +60,8 @@ def test_columns_know_their_missing_rows():
     assert Column.from_text(["b", None, "a"]).values.tolist() == [1, MISSING, 0]
     codes, names = Column(np.array([10.0, np.nan, 2.0])).classes()
     assert (codes.tolist(), names.tolist()) == ([1, MISSING, 0], ["2", "10"])
+    codes, names = Column(np.array([3, 1, 3, 1])).classes()
+    assert (codes.tolist(), names.tolist()) == ([1, 0, 1, 0], ["1", "3"])
     sparse = Column(csr_array(np.array([[0, 0], [1, np.nan], [2, 0]])))
     assert sparse.missing().tolist() == [False, True, False]
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from gnnviz.jobs import client
+from gnnviz.jobs.layout import LayOut
 from gnnviz.jobs.pool import Pool
 from gnnviz.jobs.request import Lane
 from gnnviz.state.derived import Derived
@@ -85,6 +86,16 @@ def test_a_hung_job_is_killed_and_the_next_one_runs(started, outcome):
 def test_a_failure_becomes_a_notice_and_the_next_job_runs(outcome, notices, karate, act, words):
     outcome(Probe(act, karate))
     assert words in notices.current["error"].text
+    assert outcome(Probe("echo", karate)) is karate
+
+
+def test_an_idle_worker_gives_up_a_large_graph_when_another_gets_work(
+    qtbot, tasks, outcome, karate, monkeypatch
+):
+    outcome(Probe("echo", karate))
+    monkeypatch.setattr(client, "LARGE_GRAPH", 100)
+    outcome(LayOut(karate, "circular"))
+    qtbot.waitUntil(lambda: tasks.pool.workers[Lane.FILES].pid is None)
     assert outcome(Probe("echo", karate)) is karate
 
 
