@@ -21,6 +21,7 @@ _MODES = {
 }
 _QUIET_MS = 250
 """Work that ends sooner than this shows no progress bar."""
+_NARROWEST_SUMMARY = 180
 
 
 class Activity(QWidget):
@@ -67,6 +68,9 @@ class TopBar(QFrame):
         self._document, self._navigation = document, navigation
         self.name = ElidedLabel(role="title")
         self.summary = ElidedLabel(role="muted")
+        # Where room is short, the counts give way before the name does.
+        self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.summary.setMinimumWidth(_NARROWEST_SUMMARY)
         self.modes = Segmented((mode, title) for mode, (title, _) in _MODES.items())
         for mode, (_, tip) in _MODES.items():
             self.modes.buttons[mode].setToolTip(tip)
@@ -78,8 +82,10 @@ class TopBar(QFrame):
         self.export.setProperty("opensMenu", True)
         actions = row(STRETCH, self.activity, self.open, self.export)
         actions.setStretchFactor(self.activity, 100)
+        titles = row(self.name, self.summary, spacing=LARGE)
+        titles.setStretch(1, 1)
         # Equal, stretching sides keep the modes centred whatever the name's length.
-        sides = [framed(row(self.name, self.summary, STRETCH, spacing=LARGE)), framed(actions)]
+        sides = [framed(titles), framed(actions)]
         for side in sides:
             side.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         layout = row(sides[0], self.modes, sides[1], spacing=LARGE)

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from gnnviz.core.errors import UserError
-from gnnviz.ui.widgets.layout import Item, column
+from gnnviz.ui.widgets.controls import button
+from gnnviz.ui.widgets.layout import STRETCH, Item, column, row
 from gnnviz.ui.widgets.properties import configured
 from gnnviz.ui.widgets.style import HUGE, LARGE
 from gnnviz.ui.widgets.text import Label
@@ -26,11 +27,8 @@ class Prompt(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(_WIDTH)
         self.problem = Label(role="error", wrap=True)
-        buttons = QDialogButtonBox()
-        buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
-        buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
+        confirm = configured(button(verb, self.accept, role="primary"), default=True)
+        buttons = row(STRETCH, button("Cancel", self.reject), confirm)
         self.setLayout(column(*items, self.problem, buttons, spacing=LARGE, margin=HUGE))
         self.problem.hide()
         self.open()

@@ -150,19 +150,12 @@ class ExploreMode(Mode):
                 "Ctrl+T",
                 "Enter moves on to the next node",
             ),
-            command(
-                "Graph",
-                40,
-                "Add a node column…",
-                stage.nodes.columns.ask_new,
-                stage.nodes.columns.why_not_add,
-            ),
-            command(
-                "Graph",
-                40,
-                "Add an edge column…",
-                stage.edges.columns.ask_new,
-                stage.edges.columns.why_not_add,
+            *(
+                command("Graph", 40, f"Add {kind} column…", columns.ask_new, columns.why_not_add)
+                for kind, columns in (
+                    ("a node", stage.nodes.columns),
+                    ("an edge", stage.edges.columns),
+                )
             ),
             *self.layouts.commands,
         ]

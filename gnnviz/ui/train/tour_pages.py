@@ -31,7 +31,7 @@ from gnnviz.ui.train.live import Page
 from gnnviz.ui.widgets.controls import icon_button
 from gnnviz.ui.widgets.layout import column, row
 from gnnviz.ui.widgets.properties import configured
-from gnnviz.ui.widgets.style import LARGE, MEDIUM, SMALL, TEXT_PIXELS, icon
+from gnnviz.ui.widgets.style import LARGE, MEDIUM, SMALL, icon, magnification_of
 from gnnviz.ui.widgets.text import Label
 
 Tour = TypeVar("Tour", WalkTour, Relabelling)
@@ -45,7 +45,7 @@ class _Sheet(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        scale = self.font().pixelSize() / TEXT_PIXELS
+        scale = magnification_of(self)
         with QPainter(self) as painter:
             painter.scale(scale, scale)
             self._paint(painter, QRectF(0, 0, self.width() / scale, self.height() / scale))

@@ -142,7 +142,7 @@ def test_a_closed_warning_stays_away_while_drawing_goes_on(five):
     five.click(five.app.notices.cards[0].dismiss)
     five.draw_edge(3, 2)
     five.settle()
-    assert five.mode.checkup.cards[0].finding.headline.startswith("7 of 7")
+    assert five.mode.checkup.cards[0].finding.headline.startswith("7 edges")
     assert not five.app.notices.cards
 
 
