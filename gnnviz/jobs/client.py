@@ -1,6 +1,7 @@
 """Sends jobs to a worker process, and replaces the process when it dies or hangs."""
 
 import contextlib
+import os
 import subprocess
 import sys
 import threading
@@ -99,7 +100,13 @@ class Worker:
                 raise Cancelled
             # -P keeps the current folder, which may hold anyone's Python files, off the path.
             command = [sys.executable, "-P", "-m", "gnnviz.jobs.worker"]
-            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            all_cores_but_one = {"OMP_NUM_THREADS": str(max((os.cpu_count() or 1) - 1, 1))}
+            self._process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=all_cores_but_one | dict(os.environ),
+            )
         if self._warm_up is not None:
             # As a job that nobody can cancel, slow imports are never mistaken for a hang.
             self._converse(Job(self._warm_up, lambda _: None))

@@ -77,7 +77,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     prefer_huge_pages()
     if hasattr(os, "nice"):
-        os.nice(3)  # With few cores, the window's frames come first.
+        os.nice(5)  # With few cores, the window's frames come first.
     Server(requests, replies).serve()
 
 

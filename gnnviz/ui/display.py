@@ -29,4 +29,4 @@ def explain_a_missing_display() -> Iterator[None]:
     try:
         yield
     finally:
-        qInstallMessageHandler(None)  # type: ignore[arg-type]
+        qInstallMessageHandler(None)
