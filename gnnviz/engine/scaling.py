@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,7 +12,7 @@ from scipy.sparse import csr_array
 from gnnviz.core.arrays import Array, Floats, Indices, Mask
 from gnnviz.core.specs import Scaling
 
-Matrix = Array | csr_array
+Matrix: TypeAlias = Array | csr_array
 
 _CELLS_AT_ONCE = 1 << 20
 _LARGEST = np.finfo(np.float32).max
