@@ -33,8 +33,6 @@ class Explanation:
     probabilities: Floats
     edges: tuple[EdgeEffect, ...]
     """Those that were tried and had an effect, by falling size of effect."""
-    edges_in_reach: int
-    """How many edges carry a message that reaches the node."""
     features: tuple[FeatureEffect, ...]
 
     @property

@@ -90,7 +90,7 @@ class Round:
     """True where the library reduces without ever building mailboxes."""
     readout: bool = False
     """True where nodes are pooled into one vector for each graph."""
-    code: tuple[str, ...] = ("", "")
+    code: tuple[str, str] = ("", "")
     """The source of the message function, then the reducer, where they are written in Python."""
     reduced_name: str = "h"
     """The node field that DGL's reducer writes."""

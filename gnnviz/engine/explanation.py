@@ -48,7 +48,7 @@ def explain(run: Run, node: int, progress: Progress) -> Explanation:
         progress.report("Trying features")
         features.append(field.feature_effect(column, names[column]))
     epoch = run.frames[-1].epoch
-    return Explanation(node, epoch, field.original, _ranked(edges), len(pairs), _ranked(features))
+    return Explanation(node, epoch, field.original, _ranked(edges), _ranked(features))
 
 
 def _ranked(effects: list[Effect]) -> tuple[Effect, ...]:

@@ -81,7 +81,7 @@ class _Watcher:
             aggregated,
             library="pyg",
             fused=True,
-            code=(self._own_code("message"), self._own_code("aggregate"), self._own_code("update")),
+            code=(self._own_code("message"), self._own_code("aggregate")),
         )
 
     def _rows_first(self, tensor: torch.Tensor) -> torch.Tensor:

@@ -72,7 +72,7 @@ def pyg_code(view: RoundView) -> list[CodeLine]:
 def _sources(view: RoundView, library: str) -> tuple[str, str]:
     """The layer's own message and reduce functions, where terms cannot say what they do."""
     round_ = view.round
-    message, reduce = (source if _callable_in(source) else "" for source in round_.code[:2])
+    message, reduce = (source if _callable_in(source) else "" for source in round_.code)
     spelt_out = round_.reducer in PLAIN_REDUCERS and view.messages.term.op != "symbol"
     return ("", "") if spelt_out or round_.library != library else (message, reduce)
 
