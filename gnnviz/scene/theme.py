@@ -57,7 +57,7 @@ class Theme:
         """A colour for each class number; negative means unlabelled."""
         codes = np.asarray(classes, dtype=np.int64)
         palette = self._class_palette()
-        return np.asarray(palette[np.where(codes < 0, -1, codes % (len(palette) - 1))])
+        return palette.take(np.where(codes < 0, -1, codes % (len(palette) - 1)), axis=0)
 
     def ramp_colours(self, fractions: ArrayLike) -> Colours:
         """The sequential scale, from 0 to 1."""
@@ -80,7 +80,7 @@ class Theme:
 
     def _interpolate(self, stops: tuple[str, ...], fractions: NDArray[np.floating]) -> Colours:
         steps = np.nan_to_num((np.clip(fractions, 0, 1) * 254.0).round(), nan=255)
-        return np.asarray(self._lookup_table(stops)[steps.astype(np.intp)])
+        return self._lookup_table(stops).take(steps.astype(np.intp), axis=0)
 
 
 @cache

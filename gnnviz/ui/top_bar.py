@@ -55,8 +55,11 @@ class Activity(QWidget):
             self.hide()
             return
         self.text.setText(task.text or f"{task.title}…")
+        # A new value would otherwise repaint the whole window on the spot, between its frames.
+        self.bar.setUpdatesEnabled(False)
         self.bar.setMaximum(0 if task.fraction is None else 1000)
         self.bar.setValue(round((task.fraction or 0) * 1000))
+        self.bar.setUpdatesEnabled(True)
         if self.isHidden() and not self._delay.isActive():
             self._delay.start()
 

@@ -1,7 +1,7 @@
 """The confusion matrix, whose cells select their items."""
 
 import numpy as np
-from PySide6.QtCore import QPoint, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QLineF, QPoint, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
@@ -54,7 +54,7 @@ class ConfusionView(QWidget):
         return QSize(200, self.heightForWidth(200))
 
     def point_at(self, truth: int, predicted: int) -> QPoint:
-        return self._cell(truth, predicted).center().toPoint()
+        return self._cell(self._grid(self.width()), truth, predicted).center().toPoint()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         count, grid = len(self.counts), self._grid(self.width())
@@ -66,11 +66,11 @@ class ConfusionView(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paint_keys(painter, grid)
             if grid.width() / count >= _SMALLEST_NUMBERED_CELL:
-                self._paint_numbers(painter, pixels)
+                self._paint_numbers(painter, grid, pixels)
             painter.setPen(pen(self._theme.text, 1.5))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             for truth, predicted in np.argwhere(self.selected)[:MOST_CLASSES].tolist():
-                painter.drawRect(self._cell(truth, predicted).adjusted(1, 1, -1, -1))
+                painter.drawRect(self._cell(grid, truth, predicted).adjusted(1, 1, -1, -1))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         cell, tip = self._cell_at(event.position()), ""
@@ -94,8 +94,7 @@ class ConfusionView(QWidget):
         side = min(width - names - _KEY - 1, count * _LARGEST_CELL)
         return QRectF(round(names + _KEY), _KEY, side, side)
 
-    def _cell(self, truth: int, predicted: int) -> QRectF:
-        grid = self._grid(self.width())
+    def _cell(self, grid: QRectF, truth: int, predicted: int) -> QRectF:
         side = grid.width() / len(self.counts)
         return QRectF(grid.left() + predicted * side, grid.top() + truth * side, side, side)
 
@@ -115,7 +114,7 @@ class ConfusionView(QWidget):
 
     def _paint_keys(self, painter: QPainter, grid: QRectF) -> None:
         for code, name in enumerate(self._names):
-            cell, colour = self._cell(code, code), qcolour(self._theme.class_colours(code))
+            cell, colour = self._cell(grid, code, code), qcolour(self._theme.class_colours(code))
             gap = min(cell.width() / 8, 2.0)
             painter.fillRect(
                 QRectF(grid.left() - 8, cell.top() + gap, 5, cell.height() - 2 * gap), colour
@@ -127,14 +126,16 @@ class ConfusionView(QWidget):
                 box = QRectF(0, cell.top(), grid.left() - _KEY, cell.height())
                 draw_text(painter, box, name, self._theme.text, SMALL_TEXT, align=RIGHT)
 
-    def _paint_numbers(self, painter: QPainter, shades: Colours) -> None:
-        for truth, predicted in np.ndindex(self.counts.shape):
-            cell, count = self._cell(truth, predicted), self.counts[truth, predicted]
-            painter.setPen(pen(self._theme.panel))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            painter.drawRect(cell)
-            if count:
-                text = str(count) if count < 1000 else f"{count / 1000:.0f}k"
-                draw_text(
-                    painter, cell, text, ink_on(shades[truth, predicted]), SMALL_TEXT, align=CENTRE
-                )
+    def _paint_numbers(self, painter: QPainter, grid: QRectF, shades: Colours) -> None:
+        painter.setPen(pen(self._theme.panel))
+        for offset in np.linspace(0, grid.width(), len(self.counts) + 1).tolist():
+            x, y = grid.left() + offset, grid.top() + offset
+            painter.drawLines(
+                [QLineF(x, grid.top(), x, grid.bottom()), QLineF(grid.left(), y, grid.right(), y)]
+            )
+        for truth, predicted in np.argwhere(self.counts).tolist():
+            count, ink = self.counts[truth, predicted], ink_on(shades[truth, predicted])
+            text = str(count) if count < 1000 else f"{count / 1000:.0f}k"
+            draw_text(
+                painter, self._cell(grid, truth, predicted), text, ink, SMALL_TEXT, align=CENTRE
+            )
