@@ -71,6 +71,11 @@ def experiments(runs: Iterable[Run]) -> list[Experiment]:
     return made
 
 
+def run_titles(runs: Iterable[Run]) -> dict[Run, str]:
+    """A title for each run that tells it from the others, with an experiment's runs together."""
+    return {run: each.title_of(run) for each in experiments(runs) for run in each.runs}
+
+
 def recipe(run: Run) -> object:
     """Equal for runs of one experiment. Where more than the spec shaped a run, it stands alone."""
     steered = (run.history.get("learning_rate", np.zeros(0)) != run.spec.learning_rate).any()

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 
-from PySide6.QtCore import QByteArray, QObject, QTimer
+import numpy as np
+from PySide6.QtCore import QByteArray, QObject, QPointF, QTimer
 from PySide6.QtWidgets import QMenu
 
 from gnnviz.core.arrays import Floats
@@ -174,6 +175,7 @@ class App(QObject):
         self.canvas.nodes_dragged.connect(
             lambda moved: document.preview_positions(self._own(moved))
         )
+        session.selection.changed.connect(lambda: QTimer.singleShot(0, self, self._reveal_focus))
         self.canvas.nodes_dropped.connect(self._drop_nodes)
         self.window.files_dropped.connect(self.importer.open_dropped)
         self.window.closed.connect(self.close)
@@ -206,6 +208,14 @@ class App(QObject):
     def _draw(self) -> None:
         if self._shown is not None:
             self.canvas.set_scene(self._shown.adapt(self.session.picture.scene))
+
+    def _reveal_focus(self) -> None:
+        """A node chosen in a table or on a shelf may lie outside a zoomed view."""
+        canvas, node = self.canvas, self.session.selection.focus
+        if node is not None and node < len(canvas.scene.positions) and canvas.isVisible():
+            view, pixel = canvas.shot.camera.rect, canvas.shot.pixels[node]
+            if np.isfinite(pixel).all() and not view.contains(QPointF(*pixel)):
+                canvas.pan(view.center() - QPointF(*pixel))
 
     def _opened(self) -> None:
         self.canvas.fit()

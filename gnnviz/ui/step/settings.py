@@ -5,6 +5,7 @@ from dataclasses import replace
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QLabel, QWidget
 
+from gnnviz.analysis.comparison import run_titles
 from gnnviz.core.features import feature_names
 from gnnviz.core.graph import MASK_COLUMNS
 from gnnviz.core.model_file import pinned
@@ -114,11 +115,11 @@ class Settings(SidePanel):
         titles = {k: k.title() if k in WEIGHTLESS_MODELS else model_info(k).title for k in kinds}
         if self._source.spec.is_foreign and self._source.moment is None:
             titles[self._source.spec.kind] = "Your model"
-        runs = [(("run", run.id), f"Run: {run.name}") for run in self._runs().values()]
+        runs = run_titles(self._runs().values())
         return [
             *((("model", kind), title) for kind, title in titles.items()),
             (("file", ""), "Your model from a file…"),
-            *runs,
+            *((("run", run.id), f"Run: {title}") for run, title in runs.items()),
         ]
 
     def _show_spec(self, spec: ModelSpec) -> None:

@@ -18,7 +18,7 @@ from gnnviz.state.selection import Selection
 from gnnviz.state.tasks import InThread
 from gnnviz.state.train_state import TrainState
 from gnnviz.ui.canvas.graph_canvas import GraphCanvas
-from gnnviz.ui.train.header import run_titles
+from gnnviz.ui.train.header import run_options
 from gnnviz.ui.train.legend_strip import LegendStrip
 from gnnviz.ui.train.live import Page
 from gnnviz.ui.train.scoreboard import Scoreboard
@@ -119,7 +119,7 @@ class ComparePage(Page):
             (run for run in others if run.id == self._other_id), others[-1] if others else first
         )
         for choice, run in zip(self.choices, (first, second), strict=True):
-            choice.set_options(run_titles(state))
+            choice.set_options(run_options(state))
             choice.set_value(run and run.id)
         if first in drawable and first is not None and second is not None and not self.pair.pending:
             key = first, second, state.embedding.look, state.theme

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import get_args
 
-from gnnviz.analysis.comparison import experiments
+from gnnviz.analysis.comparison import run_titles
 from gnnviz.core.run import FRAME_BUDGET_BYTES, Run
 from gnnviz.core.user_code import AWAITS_CONSENT
 from gnnviz.core.wording import counted
@@ -19,13 +19,11 @@ from gnnviz.ui.widgets.text import Label
 _HEAVY_BYTES = 4 * FRAME_BUDGET_BYTES
 
 
-def run_titles(state: TrainState) -> list[tuple[str, str]]:
-    """Each run's id, and a title that tells it from the others."""
+def run_options(state: TrainState) -> list[tuple[str, str]]:
     graph = state.document.whole
     return [
-        (run.id, experiment.title_of(run) + ("" if run.fits(graph) else " · other graph"))
-        for experiment in experiments(state.runs.all)
-        for run in experiment.runs
+        (run.id, title + ("" if run.fits(graph) else " · other graph"))
+        for run, title in run_titles(state.runs.all).items()
     ]
 
 
@@ -69,7 +67,7 @@ class Header(LiveWidget):
 
     def refresh(self) -> None:
         run = self._state.runs.current
-        self.run.set_options(run_titles(self._state) or [(None, "No runs yet")])
+        self.run.set_options(run_options(self._state) or [(None, "No runs yet")])
         self.run.set_value(run and run.id)
         self._controls.setEnabled(run is not None)
         self.colour_by.setEnabled(run is not None and len(run.class_names) > 0)

@@ -32,6 +32,8 @@ class Scoreboard(LiveWidget):
         self.table = configured(QTreeWidget(), accessibleName="Experiments", rootIsDecorated=False)
         self.table.setHeaderLabels(["Model", "Runs", "Validation %", "Test %"])
         self.table.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        # Titles differ at their ends, as in “GraphConv, layers 16”.
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         header = self.table.header()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QContextMenuEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QLineEdit
@@ -178,3 +179,14 @@ def test_a_right_click_offers_what_can_be_done_with_that_node(user):
     user.click(menu, menu.actionGeometry(delete).center())
     user.settle()
     assert user.document.graph.num_nodes == 33 and "11" not in user.document.graph.names
+
+
+def test_a_zoomed_canvas_moves_to_a_node_chosen_in_the_table(user):
+    canvas = user.canvas
+    canvas.zoom(12, QPointF(canvas.node_point(33)))
+    scale = canvas.shot.camera.scale
+    assert not canvas.rect().contains(canvas.node_point(1))
+    click_cell(user, user.mode.stage.nodes.table, 1, 0)
+    user.settle()
+    assert canvas.rect().contains(canvas.node_point(1))
+    assert canvas.shot.camera.scale == pytest.approx(scale)

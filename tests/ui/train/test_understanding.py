@@ -158,3 +158,11 @@ def test_code_from_a_file_is_not_run_before_it_is_allowed(drive, two_labels):
     user.wait(lambda: "allowed" in item.influence.note.text() and item.verdict.text())
     assert not any(each.isEnabled() for each in (controls.train, controls.more, item.step))
     assert item.influence.explanation.key is None and user.mode.header.remedy.text() == "Review it"
+
+
+def test_step_tells_runs_of_one_model_apart(drive, two_labels):
+    first, second = two_labels(), two_labels(seed=1)
+    user = drive(replace(first, runs=first.runs + second.runs))
+    user.session.navigation.go("step")
+    models = user.app.mode("step").settings.model
+    assert all(models.findText(f"Run: GCN · seed {seed}") >= 0 for seed in (0, 1))
