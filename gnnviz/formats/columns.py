@@ -63,11 +63,15 @@ def columns_from_records(records: Sequence[Mapping[Any, Any]]) -> dict[str, Colu
 
 def matrix_column(matrix: Array) -> Column:
     """A (rows, width) column, held sparse if it is wide and mostly zero."""
-    if matrix.shape[1] < _SPARSE_WIDTH or np.count_nonzero(matrix) >= matrix.size * _SPARSE_SHARE:
+    if matrix.shape[1] < _SPARSE_WIDTH:
+        return Column(matrix)
+    filled = matrix != 0
+    if np.count_nonzero(filled) >= matrix.size * _SPARSE_SHARE:
         return Column(matrix)
     from scipy.sparse import csr_array
 
-    stored = csr_array(matrix, dtype=np.float64)
+    rows, columns = np.array(np.divmod(np.flatnonzero(filled), matrix.shape[1]), np.int32)
+    stored = csr_array((matrix[rows, columns].astype(np.float64), (rows, columns)), matrix.shape)
     single = stored.astype(np.float32)
     return Column(single if np.array_equal(single.data, stored.data, equal_nan=True) else stored)
 
