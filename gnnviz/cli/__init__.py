@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from gnnviz.core.display_advice import MISSING_LIBRARIES
 from gnnviz.core.errors import UserError
-from gnnviz.core.process import prefer_huge_pages
+from gnnviz.core.process import prepare_process
 
 _COMMANDS = {
     "info": "Summarise a graph and check it for problems.",
@@ -19,16 +19,17 @@ _COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    prefer_huge_pages()
+    prepare_process()
     try:
         _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except UserError as error:
         print(error, file=sys.stderr)
         return 1
     except ImportError as error:
-        if "PySide6" not in (error.path or ""):
+        cause = error.__cause__ if isinstance(error.__cause__, ImportError) else error
+        if "PySide6" not in (cause.path or ""):
             raise
-        print(f"{error}\n{MISSING_LIBRARIES}", file=sys.stderr)
+        print(f"{cause}\n{MISSING_LIBRARIES}", file=sys.stderr)
         return 1
     except MemoryError:
         print("There is not enough memory for this.", file=sys.stderr)
@@ -42,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(arguments: list[str]) -> None:
-    from cyclopts import App, CycloptsError, Parameter
+    from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
     app = App(
         name="gnnviz",
@@ -53,12 +54,21 @@ def _dispatch(arguments: list[str]) -> None:
     )
     for name, summary in _COMMANDS.items():
         app.command(f"gnnviz.cli.{name}:{name}", name=name, help=summary)
-    if not arguments or arguments[0] not in _COMMANDS:
+    is_command = bool(arguments) and arguments[0] in _COMMANDS
+    if not is_command:
         from gnnviz.cli.window import window
 
         app.default(window)
     try:
         app(arguments, exit_on_error=False, print_error=False)
+    except UnusedCliTokensError as error:
+        extra = f"{' '.join(error.unused_tokens or ())!r} was not expected."
+        remedy = (
+            f"Join a list's items with commas, or see gnnviz {arguments[0]} --help."
+            if is_command
+            else f"Give one source to open, or begin with a command: {', '.join(_COMMANDS)}."
+        )
+        raise UserError(f"{extra} {remedy}") from error
     except CycloptsError as error:
         raise UserError(str(error)) from error
 

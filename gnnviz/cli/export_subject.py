@@ -8,6 +8,7 @@ import numpy as np
 from cyclopts import Parameter
 
 from gnnviz.analysis.layout import lay_out
+from gnnviz.cli.consent import require_consent
 from gnnviz.cli.export_look import LookOptions
 from gnnviz.cli.step_options import StepOptions, chosen_member
 from gnnviz.cli.training_options import (
@@ -98,8 +99,10 @@ class Subject:
             raise UserError("--functions is for the mailbox view. To train, give --model.")
         training = TrainingOptions(epochs=shown.epochs, seed=model.seed, label=shown.label)
         spec = spec_from_options(
-            graph, model.model or usual_model, model.features, training, model.settings
+            self.document, model.model or usual_model, model.features, training, model.settings
         )
+        if not (model.model or usual_model):
+            require_consent(spec, model.trust_code)
         spec = SplitOptions(labelled=shown.labelled).applied(spec, graph)
         return SamplingOptions(fanouts=shown.fanouts).applied(spec)
 

@@ -8,11 +8,9 @@ from gnnviz.cli.training_options import (
     ModelOptions,
     SplitOptions,
     TrainingOptions,
-    given,
     spec_from_options,
 )
 from gnnviz.core.errors import UserError
-from gnnviz.core.presets import with_settings
 from gnnviz.core.scripts import data_path
 from gnnviz.core.trace import Library
 from gnnviz.jobs.scripts import ExportScript
@@ -44,12 +42,7 @@ def script(
         raise UserError(f"{out.name} should end in .py.")
     with ConsoleProgress() as progress:
         document = open_source(source, options, progress)
-        spec = document.train_spec
-        if spec is None or model or features:
-            kind = model or (spec.model.kind if spec else None)
-            spec = spec_from_options(document.graph, kind, features)
-        for group in filter(None, (training, settings)):
-            spec = with_settings(spec, given(group))
+        spec = spec_from_options(document, model, features, training, settings)
         spec = (split or SplitOptions()).applied(spec, document.graph)
         ExportScript(document.graph, spec, library, out).run(progress)
     print(f"Wrote {out} and {data_path(out)}. Run it with: uv run {out}")

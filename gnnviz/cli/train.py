@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter, validators
 
+from gnnviz.cli.consent import TrustCode, require_consent
 from gnnviz.cli.console import ConsoleProgress, print_json
 from gnnviz.cli.source import SourceOptions, open_source
 from gnnviz.cli.training_options import (
@@ -21,6 +22,7 @@ from gnnviz.cli.training_options import (
 from gnnviz.core.document import Document
 from gnnviz.core.errors import UserError
 from gnnviz.core.features import feature_names, graph_for_training
+from gnnviz.core.model_file import pinned
 from gnnviz.core.presets import model_info
 from gnnviz.core.progress import Progress
 from gnnviz.core.run import Run
@@ -44,6 +46,7 @@ def train(
     embeddings: Path | None = None,
     save_weights: Path | None = None,
     json: Annotated[bool, Parameter(negative=())] = False,
+    trust_code: TrustCode = False,
     training: TrainingOptions | None = None,
     split: SplitOptions | None = None,
     settings: ModelOptions | None = None,
@@ -55,7 +58,8 @@ def train(
 
     Args:
         source: A file, a dataset folder, a .gnnviz file or an example's name.
-        model: graphconv, gcn, sage, gat, gin, mlp, deepwalk, graph2vec or file.py:factory.
+        model: graphconv, gcn, sage, gat, gin, mlp, deepwalk, graph2vec or file.py:factory. By
+            default a .gnnviz file's own, with its settings.
         features: Column names, one-hot, degree or learnable, separated by commas.
         runs: Repeat with this many seeds, counting up from --seed.
         save: A .gnnviz file for the graph and its runs.
@@ -64,19 +68,21 @@ def train(
         save_weights: A .pt or .npz file for the reported epoch's weights.
         json: Print the result as JSON.
     """
-    several = runs > 1 or (split is not None and split.folds is not None)
-    if several and (predictions or embeddings or save_weights):
-        raise UserError("Only one run's results can be written out. Keep several with --save.")
     _check_output(save, ".gnnviz")
     _check_output(predictions, ".csv", ".npz")
     _check_output(embeddings, ".csv", ".npz")
     _check_output(save_weights, ".pt", ".npz")
     with ConsoleProgress() as progress:
         document = open_source(source, options, progress)
-        spec = spec_from_options(document.graph, model, features, training, settings)
+        spec = spec_from_options(document, model, features, training, settings)
+        if model is None:
+            require_consent(spec, trust_code)
         spec = (split or SplitOptions()).applied(spec, document.graph)
         spec = (sampling or SamplingOptions()).applied(spec)
         spec = (skip_gram or SkipGramOptions()).applied(spec)
+        several = runs > 1 or spec.split.method == "folds"
+        if several and (predictions or embeddings or save_weights):
+            raise UserError("Only one run's results can be written out. Keep several with --save.")
         finished = _train_all(document, spec, runs, save, progress)
         first = finished[0]
         for path, write in ((predictions, write_predictions), (embeddings, write_embeddings)):
@@ -113,6 +119,7 @@ def _train_all(
     finally:
         finished = [c.run for c in collectors if c.run is not None and c.run.last_epoch >= 0]
         if save is not None and finished:
+            spec = spec.changed(model=pinned(spec.model))
             saved = replace(document, train_spec=spec, runs=(*document.runs, *finished))
             save_document(saved, save, progress)
     return finished

@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from gnnviz.core.applicable import with_kind
+from gnnviz.core.document import Document
 from gnnviz.core.errors import UserError
 from gnnviz.core.graph import Graph
 from gnnviz.core.presets import models_for, preset, with_settings
@@ -156,12 +158,16 @@ def comma_separated(arguments: Iterable[str], known: Container[str] = ()) -> tup
 
 
 def spec_from_options(
-    graph: Graph, model: str | None, features: Iterable[str] | None, *options: Any
+    document: Document, model: str | None, features: Iterable[str] | None, *options: Any
 ) -> TrainSpec:
-    """The model's preset, changed by any `ModelOptions` and `TrainingOptions`."""
-    spec = preset(
-        model or models_for(graph)[0], graph, comma_separated(features or (), graph.ndata)
-    )
+    """The file's settings or a model's preset, changed by `ModelOptions` and `TrainingOptions`."""
+    graph, saved = document.graph, document.train_spec
+    names = comma_separated(features or (), graph.ndata)
+    if saved is None:
+        spec = preset(model or models_for(graph)[0], graph, names)
+    else:
+        spec = saved.with_model(features=names or saved.model.features)
+        spec = spec if model is None else with_kind(spec, model, graph)
     for group in filter(None, options):
         spec = with_settings(spec, given(group))
     return spec

@@ -1,8 +1,11 @@
 """Settings for the processes that gnnviz owns, never for a user's."""
 
 import os
+import warnings
 
 
-def prefer_huge_pages() -> None:
-    """Large tensors then cost far fewer page faults. torch reads this once, as it is imported."""
+def prepare_process() -> None:
+    # Large tensors then cost far fewer page faults. torch reads this once, as it is imported.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    # Importing PyG makes torch warn of a deprecation, about which a user can do nothing.
+    warnings.filterwarnings("ignore", category=FutureWarning, module=r"(torch|dgl)")

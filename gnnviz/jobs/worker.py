@@ -9,7 +9,7 @@ from typing import IO
 
 from gnnviz.core.errors import Cancelled, UserError
 from gnnviz.core.graph import Graph
-from gnnviz.core.process import prefer_huge_pages
+from gnnviz.core.process import prepare_process
 from gnnviz.jobs.job import Job
 from gnnviz.jobs.protocol import (
     Failed,
@@ -75,7 +75,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    prefer_huge_pages()
+    prepare_process()
     if hasattr(os, "nice"):
         os.nice(5)  # With few cores, the window's frames come first.
     Server(requests, replies).serve()

@@ -54,6 +54,16 @@ def test_settings_reach_the_saved_run_and_later_runs_join_it(cli, tmp_path):
     assert (first.spec.learning_rate, first.spec.sampling.fanouts) == (0.1, (4, 2))
     assert (len(first.frames), len(second.frames)) == (4, 3)
     assert len(predictions.read_text().splitlines()) == 35
+    assert second.spec == first.spec.changed(epochs=2)
+
+
+def test_another_model_on_a_saved_file_gets_the_same_task(cli, tmp_path):
+    saved, common = tmp_path / "k.gnnviz", ("--epochs", 1, "--save", tmp_path / "k.gnnviz")
+    cli("train", "karate", "--labelled", "0,33", "--features", "one-hot", "--lr", 0.5, *common)
+    assert cli("train", saved, "--model", "gat", *common).code == 0
+    run = load_document(saved, SILENT).runs[1]
+    assert (run.split.train.tolist(), run.spec.model.features) == ([0, 33], ("one-hot",))
+    assert (run.spec.model.kind, run.spec.learning_rate) == ("gat", 0.01)
 
 
 def test_the_reported_epochs_weights_are_written(result, tmp_path):
@@ -84,6 +94,7 @@ def test_a_diverged_run_fails_but_is_saved(cli, tmp_path):
         ("--labelled 0,33 --folds 2", "only one of"),
         ("--epochs 0", "will not do for epochs"),
         ("--fanouts ten", "will not do for fanouts"),
+        ("--features degree one-hot", "'one-hot' was not expected"),
         ("--runs 0", "--runs"),
         ("--save k.csv", "should end in .gnnviz"),
         ("--save nowhere/k.gnnviz", "no folder nowhere"),

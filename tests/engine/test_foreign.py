@@ -164,8 +164,10 @@ def test_a_model_named_in_a_document_runs_only_with_consent(cli, model_file, tmp
     monkeypatch.chdir(tmp_path.parent)
     assert "--trust-code" in cli("step", saved).err
     assert cli("step", saved, "--trust-code").code == 0
+    assert "model.py:Net" in cli("train", saved, "--trust-code", "--json").out
     model_file.write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
-    for command in (["info"], ["step"], ["script", tmp_path / "s.py"], ["train", "--epochs", 1]):
+    retrained = ["export", tmp_path / "t.png", "--view", "training", "--epochs", 1]
+    for command in (["info"], ["step"], ["script", tmp_path / "s.py"], ["train"], retrained):
         cli(command[0], saved, *command[1:])
     assert not (tmp_path / "ran").exists()
 
