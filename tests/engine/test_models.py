@@ -14,6 +14,7 @@ from gnnviz.core.graph import Graph
 from gnnviz.core.specs import ModelSpec
 from gnnviz.engine.chance import dropout, seeded
 from gnnviz.engine.network import build_network
+from gnnviz.engine.runtime import dgl, dglnn
 
 VARIANTS = [
     {"kind": "graphconv"},
@@ -98,6 +99,20 @@ def test_gcn_adds_no_second_self_loop(karate):
         (1, 0),
         (1, 1),
     ]
+
+
+def test_sage_lstm_reads_each_mailbox_in_edge_order():
+    graph = random_graph(3)
+    network = network_on(graph, kind="sage", aggregator="lstm", activation="none")
+    layer, x, edges = network.model.layers[0], network.inputs.dense(), graph.messages
+    stock = dglnn.SAGEConv(5, 4, "lstm")
+    stock.load_state_dict(layer.conv.state_dict())
+    output = network.layer_outputs()[0]
+    torch.testing.assert_close(output, stock(dgl.graph((edges.src, edges.dst), num_nodes=12), x))
+    for node in range(12):
+        mail = x[edges.src[edges.dst == node]]
+        read = stock.lstm(mail)[0][-1] if len(mail) else torch.zeros(5)
+        torch.testing.assert_close(output[node], stock.fc_self(x[node]) + stock.fc_neigh(read))
 
 
 def pyg_twin(kind, conv, pyg):
