@@ -281,6 +281,9 @@ def test_a_journal_cut_anywhere_keeps_each_whole_update(document, tmp_path):
     run = load_document(path).runs[0]
     assert run.history["loss"].tolist() == [0, 0.5, 1, 1.5] and run.outcome == "stopped"
     assert_same(run.frames, whole.frames)
-    path.write_bytes(data[: sizes[0] - 1])
-    with pytest.raises(FileError, match="cut short"):
-        load_document(path)
+    flipped = bytearray(data)
+    flipped[sizes[1] - 9] ^= 1
+    for damaged in (data[: sizes[0] - 1], flipped):
+        path.write_bytes(damaged)
+        with pytest.raises(FileError, match="cut short or damaged"):
+            load_document(path)

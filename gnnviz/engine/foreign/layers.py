@@ -93,4 +93,6 @@ def matrix_in(output: Any, rows: int) -> Tensor | None:
 
 def _same(first: Tensor, second: Tensor) -> bool:
     alike = first.shape == second.shape and first.dtype == second.dtype
-    return alike and torch.allclose(first, second, rtol=0, atol=0, equal_nan=True)
+    if not alike or torch.equal(first, second):
+        return alike
+    return bool(first.isnan().any()) and torch.allclose(first, second, 0, 0, equal_nan=True)

@@ -4,14 +4,17 @@ import copy
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from torch import Tensor, nn
 
+from gnnviz.core.column import Column
 from gnnviz.core.trace import Trace
 from gnnviz.engine.foreign.calling import Arguments
 from gnnviz.engine.foreign.layers import Outputs, copied, named_rows, watching
 from gnnviz.engine.tracing.tracer import trace_model, undisturbed
+from gnnviz.formats.columns import matrix_column
 
 TRACE_NUMBERS = 32_000_000
 """How many numbers a stored trace keeps; its largest arrays are left out first."""
@@ -38,7 +41,14 @@ def stored_trace(model: nn.Module, arguments: Arguments, num_nodes: int) -> Trac
     private = arguments.private()
     with _attributes_kept(model):
         trace = trace_model(model, private.args, num_nodes, kwargs=private.kwargs)
-    return trace.within(TRACE_NUMBERS)
+    return replace(trace, arrays=tuple(map(_compact, trace.arrays))).within(TRACE_NUMBERS)
+
+
+def _compact(array: Column | None) -> Column | None:
+    """A bag of words, left dense, would be most of the trace."""
+    if array is None or array.is_sparse or array.values.ndim != 2:
+        return array
+    return matrix_column(array.dense())
 
 
 @contextmanager

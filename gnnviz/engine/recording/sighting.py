@@ -30,6 +30,7 @@ class Lookout:
         self._handles: list[Any] = []
         self._args: tuple[Any, ...] | None = None
         self._random_state, self._has_drawn = b"", False
+        self._device = device_of(model)
         self._undrawn: Outputs = []
 
     @property
@@ -53,6 +54,7 @@ class Lookout:
     def _before(self, module: nn.Module, args: tuple[Any, ...]) -> None:
         if module is self._model:
             self._args, self._undrawn = Arguments(args).private().args, []
+            self._device = device_of(module)
             self._random_state, self._has_drawn = self._current_random_state(), False
 
     def _after(self, module: nn.Module, _: Any, kwargs: dict[str, Any], output: Any) -> None:
@@ -67,7 +69,7 @@ class Lookout:
             self._report(sighting)
 
     def _current_random_state(self) -> bytes:
-        states, device = [torch.get_rng_state()], device_of(self._model)
+        states, device = [torch.get_rng_state()], self._device
         if device.type != "cpu":
             states.append(torch.get_device_module(device).get_rng_state(device))
         return b"".join(state.numpy().tobytes() for state in states)

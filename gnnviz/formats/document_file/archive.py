@@ -60,7 +60,7 @@ def write_archive(stream: IO[bytes], value: object, progress: Progress) -> None:
     arrays = _Stacks()
     content = json.dumps(Encoder(arrays.add).encode(value), separators=(",", ":"))
     total = sum(stack[0].nbytes * len(stack) for stack in arrays.stacks)
-    _check_size(total, len(content))
+    check_size(total, len(content))
     written = 0
     with zipfile.ZipFile(stream, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps({"version": VERSION}))
@@ -74,7 +74,7 @@ def write_archive(stream: IO[bytes], value: object, progress: Progress) -> None:
                 npy.write_array_header_1_0(entry, header)
                 for array in stack:
                     progress.report("Saving", written / max(total, 1))
-                    written += entry.write(_bytes_of(np.ascontiguousarray(array)).data)
+                    written += entry.write(bytes_of(array).data)
 
 
 @contextmanager
@@ -105,7 +105,7 @@ def read_archive(stream: IO[bytes], declared: type[Value], progress: Progress) -
         sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
         require(_MANIFEST in sizes, f"it has no {_MANIFEST}")
         array_bytes = sum(size for name, size in sizes.items() if name.endswith(".npy"))
-        _check_size(array_bytes, max(sizes[_MANIFEST], sizes.get(_CONTENT, 0)))
+        check_size(array_bytes, max(sizes[_MANIFEST], sizes.get(_CONTENT, 0)))
         version = _read_json(archive, _MANIFEST)["version"]
         if version > VERSION:
             raise UserError(
@@ -129,11 +129,11 @@ def _entry(number: int) -> str:
     return f"arrays/{number}.npy"
 
 
-def _bytes_of(array: Array) -> Array:
-    return array.reshape(-1).view(np.uint8)
+def bytes_of(array: Array) -> Array:
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
 
 
-def _check_size(array_bytes: int, json_bytes: int) -> None:
+def check_size(array_bytes: int, json_bytes: int) -> None:
     limits.DOCUMENT_BYTES.check(array_bytes, "The document", "Keep fewer runs in one file.")
     limits.DOCUMENT_JSON_BYTES.check(json_bytes, "The document")
 
@@ -153,6 +153,6 @@ def _read_stack(archive: zipfile.ZipFile, name: str, progress: Progress) -> Arra
         stack = np.empty(shape, dtype)
         for start in range(0, size, _CHUNK_BYTES):
             progress.report("Reading arrays", start / size)
-            chunk = _bytes_of(stack)[start : start + _CHUNK_BYTES]
+            chunk = bytes_of(stack)[start : start + _CHUNK_BYTES]
             chunk.data[:] = entry.read(len(chunk))
         return stack.astype(dtype.newbyteorder("="), copy=False)

@@ -1,16 +1,16 @@
 """A recording that is still being written: a document, then an update for each epoch.
 
-A zip keeps its directory at its end, so it cannot grow safely. A journal is a row of whole zips,
-each after its length. A reader stops at one that is not all there, whether the writer is still
-busy or was killed. Closing turns the journal into an ordinary `.gnnviz` file.
+A zip keeps its directory at its end, so it cannot grow safely. A journal is a row of segments, each
+after its length. A reader stops at one that is not all there, whether the writer is still busy or
+was killed. Closing turns the journal into an ordinary `.gnnviz` file.
 """
 
 import io
 import os
 import struct
 import uuid
-import zipfile
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
@@ -23,6 +23,7 @@ from gnnviz.core.run import Run, RunUpdate
 from gnnviz.formats.atomic import replacing
 from gnnviz.formats.document_file.archive import read_archive, write_archive
 from gnnviz.formats.document_file.checks import check
+from gnnviz.formats.document_file.packet import packed, unpacked
 
 _MAGIC = b"gnnviz recording"
 _TOKEN_BYTES = 16
@@ -42,17 +43,20 @@ class JournalWriter:
     def __init__(self, path: Path, document: Document) -> None:
         with replacing(path) as scratch, scratch.open("wb") as stream:
             stream.write(_MAGIC + uuid.uuid4().bytes)
-            stream.write(_segment(document))
-        self._stream = path.open("ab", buffering=0)
+            head = io.BytesIO()
+            write_archive(head, document, SILENT)
+            stream.writelines(_segment([head.getbuffer()]))
+        self._stream = path.open("ab")
 
     def append(self, update: RunUpdate) -> None:
         """Once this returns, the update outlives the process."""
-        unwritten = _segment(update)
-        while unwritten:
-            unwritten = unwritten[self._stream.write(unwritten) :]
+        self._stream.writelines(_segment(packed(update)))
+        self._stream.flush()
 
     def close(self) -> None:
-        self._stream.close()
+        # Only what `append` has already failed to write can be left to flush.
+        with suppress(OSError):
+            self._stream.close()
 
 
 def journal_token(stream: IO[bytes]) -> bytes | None:
@@ -66,7 +70,7 @@ def read_journal(stream: IO[bytes], progress: Progress = SILENT) -> tuple[Docume
     head = next(_segments(stream), None)
     if token is None or head is None:
         raise EOFError
-    document = read_archive(head, Document, progress)
+    document = read_archive(io.BytesIO(head), Document, progress)
     (run,) = document.runs
     run, bookmark = read_growth(stream, run, Bookmark(token, stream.tell()), progress)
     return replace(document, runs=(run,)), bookmark
@@ -81,10 +85,10 @@ def read_growth(
     for segment in _segments(stream):
         progress.report("Reading the recording", offset / size)
         try:
-            updates.append(read_archive(segment, RunUpdate, SILENT))
-        except zipfile.BadZipFile:
+            updates.append(unpacked(segment, RunUpdate))
+        except EOFError:
             # After a power cut, a file can end in space that was never filled.
-            if segment.getbuffer() and stream.tell() < size:
+            if segment and stream.tell() < size:
                 raise
             break
         offset = stream.tell()
@@ -93,19 +97,17 @@ def read_growth(
     return run, replace(bookmark, offset=offset)
 
 
-def _segment(value: object) -> memoryview:
-    archive = io.BytesIO()
-    write_archive(archive, value, SILENT)
-    return memoryview(_LENGTH.pack(archive.tell()) + archive.getbuffer())
+def _segment(pieces: list[memoryview]) -> list[memoryview]:
+    return [memoryview(_LENGTH.pack(sum(map(len, pieces)))), *pieces]
 
 
-def _segments(stream: IO[bytes]) -> Iterator[io.BytesIO]:
+def _segments(stream: IO[bytes]) -> Iterator[bytes]:
     size = os.fstat(stream.fileno()).st_size
     while stream.tell() + _LENGTH.size <= size:
         (length,) = _LENGTH.unpack(stream.read(_LENGTH.size))
         if stream.tell() + length > size:
             return
-        yield io.BytesIO(stream.read(length))
+        yield stream.read(length)
 
 
 def grown(run: Run, updates: Sequence[RunUpdate]) -> Run:

@@ -1,0 +1,52 @@
+"""One value as a line of JSON, raw arrays and a checksum: a zip would cost every epoch too much."""
+
+import json
+import math
+import zlib
+from collections.abc import Iterable
+
+import numpy as np
+
+from gnnviz.core.arrays import Array
+from gnnviz.formats.document_file.archive import Value, bytes_of, check_size
+from gnnviz.formats.document_file.codec import Decoder, Encoder
+
+_CHECKSUM_BYTES = 4
+
+
+def packed(value: object) -> list[memoryview]:
+    """In pieces, so that no array is copied on its way to the file."""
+    arrays: list[Array] = []
+
+    def store(array: Array) -> list[int]:
+        arrays.append(array)
+        return [len(arrays) - 1]
+
+    content = Encoder(store).encode(value)
+    line = json.dumps({"arrays": [(a.dtype.str, a.shape) for a in arrays], "content": content})
+    check_size(sum(array.nbytes for array in arrays), len(line))
+    pieces = [memoryview(f"{line}\n".encode()), *(bytes_of(array).data for array in arrays)]
+    return [*pieces, memoryview(_checksum(pieces))]
+
+
+def unpacked(packet: bytes, declared: type[Value]) -> Value:
+    """Raises `EOFError` where the checksum does not hold."""
+    body = memoryview(packet)[:-_CHECKSUM_BYTES]
+    if not body or packet[-_CHECKSUM_BYTES:] != _checksum([body]):
+        raise EOFError
+    offset = packet.index(b"\n") + 1
+    check_size(len(body) - offset, offset)
+    stored, arrays = json.loads(packet[:offset]), []
+    for dtype, shape in stored["arrays"]:
+        array = np.frombuffer(body, str(dtype), math.prod(map(int, shape)), offset).reshape(shape)
+        arrays.append(array.astype(array.dtype.newbyteorder("=")))
+        offset += array.nbytes
+    value: Value = Decoder(lambda address: arrays[address[0]]).decode(stored["content"], declared)
+    return value
+
+
+def _checksum(pieces: Iterable[memoryview]) -> bytes:
+    checksum = 0
+    for piece in pieces:
+        checksum = zlib.crc32(piece, checksum)
+    return checksum.to_bytes(_CHECKSUM_BYTES, "little")
