@@ -61,3 +61,19 @@ def _schemes(columns: Mapping[str, Column]) -> str:
         for name, column in columns.items()
     )
     return "{" + ", ".join(schemes) + "}"
+
+
+def describe_node(graph: Graph, node: int) -> str:
+    """Its name, class and degrees; nothing for a node that only a model adds."""
+    if node >= graph.num_nodes:
+        return ""
+    lines = [graph.names[node]]
+    if graph.label is not None and not graph.ndata[graph.label].is_vector:
+        lines.append(f"{graph.label}: {graph.ndata[graph.label].text_at(node) or 'none'}")
+    receives, sends = graph.messages.in_degrees[node], graph.messages.out_degrees[node]
+    lines.append(
+        f"in-degree {receives:,}, out-degree {sends:,}"
+        if graph.directed
+        else f"degree {receives:,}"
+    )
+    return "\n".join(lines)

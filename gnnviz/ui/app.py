@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtCore import QByteArray, QObject, QPointF, QTimer
 from PySide6.QtWidgets import QMenu
 
+from gnnviz.analysis.summary import describe_node
 from gnnviz.core.arrays import Floats
 from gnnviz.core.document import Document
 from gnnviz.formats.examples import karate
@@ -177,6 +178,7 @@ class App(QObject):
         )
         session.selection.changed.connect(lambda: QTimer.singleShot(0, self, self._reveal_focus))
         self.canvas.nodes_dropped.connect(self._drop_nodes)
+        self.canvas.describe_node = lambda node: describe_node(document.graph, node)
         self.window.files_dropped.connect(self.importer.open_dropped)
         self.window.closed.connect(self.close)
 

@@ -139,10 +139,10 @@ def test_a_large_graph_is_drawn_in_the_background_and_in_detail_close_up(canvas,
     show(canvas, Graph.numbered(nodes[:-100], nodes[100:]), positions)
     qtbot.waitUntil(lambda: canvas.settled, timeout=120_000)
     assert colour_at(canvas, canvas.node_point(5050)) != THEME.canvas
-    assert canvas.row_at(middle(canvas, 5050)) is None
+    assert canvas.rows_at(middle(canvas, 5050)).tolist() == []
     canvas.centre_on(5050)
     qtbot.waitUntil(lambda: canvas.settled, timeout=120_000)
-    assert canvas.row_at(middle(canvas, 5050)) == 5050
+    assert canvas.rows_at(middle(canvas, 5050)).tolist() == [5050]
 
 
 def test_a_selection_from_a_larger_graph_does_no_harm(canvas):

@@ -68,6 +68,10 @@ def test_space_trains_karate_from_the_first_screen(qtbot, app):
     assert runs.frame.epoch == 0
 
 
+def test_a_tooltip_gives_the_class_and_degree(app):
+    assert app.canvas.tip_at(QPointF(app.canvas.node_point(8))) == "8\nclub: Mr. Hi\ndegree 5"
+
+
 def test_undo_and_redo_follow_the_keyboard_and_the_title(qtbot, edited, karate):
     assert edited.window.isWindowModified()
     qtbot.keyClick(edited.canvas, Key.Key_Z, CTRL)

@@ -22,7 +22,7 @@ from gnnviz.state.selection import Selection
 from gnnviz.ui.canvas.buttons import CanvasButtons
 from gnnviz.ui.canvas.renderer import Renderer
 from gnnviz.ui.canvas.viewport import Viewport
-from gnnviz.ui.widgets.style import TEXT_PIXELS
+from gnnviz.ui.widgets.style import magnification_of
 
 _SLIGHT_RESIZE = 120
 _CLOSE_SPACING = 45.0
@@ -92,7 +92,7 @@ class SceneView(QWidget):
     @property
     def magnification(self) -> float:
         """Follows the window's type, which is larger while presenting."""
-        return max(self.font().pixelSize() / TEXT_PIXELS, 1.0)
+        return magnification_of(self)
 
     @property
     def key(self) -> Key:
@@ -140,10 +140,6 @@ class SceneView(QWidget):
     def rows_at(self, point: QPoint | QPointF) -> Indices:
         """Edges can be picked once few enough are in view to be drawn one by one."""
         return self.shot.rows_at(self.in_view(point)) if self._knows_edges else NO_INDICES
-
-    def row_at(self, point: QPoint | QPointF) -> int | None:
-        rows = self.rows_at(point)
-        return int(rows[0]) if len(rows) else None
 
     def position_at(self, point: QPoint | QPointF) -> Floats:
         """A pixel in the scene's coordinates."""
