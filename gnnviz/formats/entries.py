@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib import import_module
@@ -16,7 +16,11 @@ from gnnviz.core.errors import FileError
 from gnnviz.formats.reading import Reading, damage_reported
 
 NOT_A_GRAPH = "this is neither text nor a format that gnnviz reads."
-_COMPRESSORS = {b"\x1f\x8b\x08": "gzip", b"BZh91AY&": "bz2", b"\xfd7zXZ\0": "lzma"}
+_COMPRESSORS = {
+    b"\x1f\x8b\x08": "gzip",
+    **{b"BZh%d1AY&" % level: "bz2" for level in range(1, 10)},
+    b"\xfd7zXZ\0": "lzma",
+}
 _COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
 # What editors and spreadsheets save today. With DOS and mainframe pages too, short files misread.
 _ENCODINGS = (
@@ -69,23 +73,25 @@ class Entry:
     def text(self, reading: Reading) -> str:
         return self.utf8(reading).decode()
 
-    def utf8(self, reading: Reading, declared: str | None = None) -> bytes:
+    def utf8(self, reading: Reading, among: Sequence[str] | None = _ENCODINGS) -> bytes:
         """The content as UTF-8 with line feeds, whatever it was saved as."""
-        data, encoding = self.data, reading.options.encoding or declared
+        data, encoding = self.data, reading.options.encoding
         if encoding or not data.isascii() or b"\0" in data[:2]:
-            data = self._decoded(encoding or self._encoding(reading)).replace("\ufeff", "").encode()
+            text = self._decoded(encoding or self._encoding(reading, among))
+            data = text.replace("\ufeff", "").encode()
         if b"\r" in data:
             data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         return data
 
-    def _encoding(self, reading: Reading) -> str:
+    def _encoding(self, reading: Reading, among: Sequence[str] | None) -> str:
         import chardet
 
-        found = chardet.detect(self.data, max_bytes=len(self.data), include_encodings=_ENCODINGS)
+        found = chardet.detect(self.data, max_bytes=len(self.data), include_encodings=among)
         encoding = found["encoding"]
         if encoding is None:
             raise FileError(self.path, NOT_A_GRAPH)
-        if not encoding.lower().startswith(("utf", "ascii")):
+        declared = found["mime_type"] == "text/xml"
+        if not (declared or encoding.lower().startswith(("utf", "ascii"))):
             cause = f"it was read as {encoding} text. If letters look wrong, use --encoding."
             reading.warn(self.path, cause)
         return encoding

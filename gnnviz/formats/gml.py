@@ -47,7 +47,9 @@ def read(entry: Entry, reading: Reading) -> Dataset:
                 isinstance(drawing.get(axis), int | float) for axis in "xy"
             ):
                 records.positions[name] = (drawing["x"], drawing["y"])
-    return records.dataset(directed, named_by="label")
+    labelled = any("label" in node for node in records.nodes.values())
+    # igraph writes its vertices' names as `name`.
+    return records.dataset(directed, named_by="label" if labelled else "name")
 
 
 def _parse(entry: Entry, reading: Reading) -> list[_Pair]:

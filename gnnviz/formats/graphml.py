@@ -45,7 +45,8 @@ def read(entry: Entry, reading: Reading) -> Dataset:
             records.add_edge(element.get("source"), element.get("target"), data, line, one_way)
     if not graphs:
         raise FileError(entry.path, "it has no <graph> element.")
-    return records.dataset(graphs[0])
+    # igraph numbers its vertices n0, n1 and so on, and keeps their names under this key.
+    return records.dataset(graphs[0], named_by=keys["v_name"].name if "v_name" in keys else None)
 
 
 def _declare(

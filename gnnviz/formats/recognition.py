@@ -12,7 +12,7 @@ from gnnviz.formats.vocabulary import words_in
 TABLE = "tables.reader"
 TABLE_SUFFIXES = (
     *(".csv", ".tsv", ".txt", ".tab", ".dat", ".edges", ".edgelist", ".el", ".adjlist", ".konect"),
-    *(".ncol", ".sif", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet"),
+    *(".ncol", ".sif", ".xlsx", ".xlsm", ".ods", ".parquet"),
 )
 MODULES = {
     ".graphml": "graphml",

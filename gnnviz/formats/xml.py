@@ -17,17 +17,16 @@ from gnnviz.formats.reading import Reading
 from gnnviz.formats.records import number
 
 Element = Any
-_DECLARATION = re.compile(rb"""<\?xml[^>]*?encoding=["']([\w-]+)""")
 _NUMERIC_TYPES = {"int", "integer", "long", "short", "byte", "float", "double", "bigdecimal"}
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 
 
 def elements(entry: Entry, reading: Reading, *tags: str) -> Iterator[tuple[str, Element]]:
     """Each such element once it is whole, in any namespace. Nodes and edges are then freed."""
-    match = _DECLARATION.search(entry.data[:200])
-    declared = match[1].decode() if match and not match[1].lower().startswith(b"utf") else None
+    # XML may declare any encoding at all.
+    data = entry.utf8(reading, among=None)
     # The declaration no longer holds once the text is UTF-8, and may follow blank lines.
-    data = re.sub(rb"\A(\s*)<\?xml\s[^>]*>", rb"\1", entry.utf8(reading, declared), count=1)
+    data = re.sub(rb"\A(\s*)<\?xml\s[^>]*>", rb"\1", data, count=1)
     events = etree.iterparse(
         io.BytesIO(data),
         tag=[f"{{*}}{tag}" for tag in tags],

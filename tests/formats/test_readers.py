@@ -249,3 +249,25 @@ def test_single_arrays(read, content):
 def test_errors_name_the_line_and_cause(read, name, content, error):
     with pytest.raises(FileError, match=error):
         read(content, name)
+
+
+@pytest.mark.parametrize(
+    ("declared", "saved"), [("ISO-8859-2", "iso8859-2"), ("ISO-8859-1", "utf-8")]
+)
+def test_a_declared_encoding_holds_unless_an_editor_changed_it(read, declared, saved):
+    head = f'<?xml version="1.0" encoding="{declared}"?>'
+    found = read(graphml('<node id="Šťastný"/>', head=head).encode(saved), "g.graphml")
+    assert (found.names, found.warnings) == (["Šťastný"], "")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'Creator "igraph"\ngraph [ node [ id 0 name "a" ] node [ id 1 name "b" ] edge [ source 1 target 0 ] ]',
+        '<graphml><key id="v_name" for="node" attr.name="name" attr.type="string"/><graph>'
+        '<node id="n0"><data key="v_name">a</data></node><node id="n1"><data key="v_name">b</data></node>'
+        '<edge source="n1" target="n0"/></graph></graphml>',
+    ],
+)
+def test_igraphs_vertex_names_name_the_nodes(read, content):
+    assert read(content, "graph").edges == "b>a"
