@@ -73,9 +73,10 @@ def _download(address: str, path: Path, name: str, progress: Progress) -> None:
             raise UserError(
                 f"There is no file or dataset named {name}. TU names are case-sensitive."
             ) from error
-        raise UserError(
-            f"Could not download {name}: is this computer online? {_remedy(address, name)}"
-        ) from error
+        cause = f"There is no file named {name}, and no dataset of that name could be downloaded"
+        if name in (*PLANETOID_NAMES, *POPULAR_TU_NAMES):
+            cause = f"Could not download {name}"
+        raise UserError(f"{cause}: is this computer online? {_remedy(address, name)}") from error
     except ValueError as error:
         cause = f"The download of {path.name} does not match its checksum, and was discarded."
         raise UserError(f"{cause} {_remedy(address, name)}") from error

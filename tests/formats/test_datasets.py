@@ -196,6 +196,8 @@ def test_offline_it_says_what_to_open_instead(served, monkeypatch):
         read_source("cora")
     with pytest.raises(UserError, match=r"the folder that holds ENZYMES_A\.txt"):
         read_source("enzymes")
+    with pytest.raises(UserError, match=r"^There is no file named Nope, and no dataset"):
+        read_source("Nope")
 
 
 def test_the_real_cora_passes_its_checksums(served, shared):
