@@ -35,7 +35,7 @@ _COMMON_WORDS = (
     | MEASURE_WORDS
     | _words("""source from to user person friend follower author paper item product movie gene
     protein city station airport employee manager actor character account page first second
-    category club community group department type""")
+    category club community group department type word term synonym""")
 )
 _MASKS = {
     "train": "train_mask",
@@ -59,7 +59,14 @@ def words_in(name: str) -> list[str]:
 
 
 def is_heading(name: str) -> bool:
-    return not _COMMON_WORDS.isdisjoint(words_in(name))
+    is_address = "://" in name or "@" in name
+    return not (is_address or _COMMON_WORDS.isdisjoint(words_in(name)))
+
+
+def is_common_heading(name: str) -> bool:
+    """`User` and `Manager name` are, and `user7` and `Larry Page` are not."""
+    words = words_in(name)
+    return bool(words) and "".join(words) == plain(name) and _COMMON_WORDS.issuperset(words)
 
 
 def is_id(name: str) -> bool:
@@ -69,6 +76,10 @@ def is_id(name: str) -> bool:
 def is_row_number(name: str) -> bool:
     """What pandas, R and spreadsheets call the column that only counts rows."""
     return plain(name) in ("", "unnamed0")
+
+
+def is_index(name: str) -> bool:
+    return is_row_number(name) or plain(name) in ("index", "idx")
 
 
 def mask_named(name: str) -> str | None:

@@ -105,6 +105,13 @@ def test_what_is_written_reads_back(tmp_path_factory, suffix, graph):
     assert content(reread(path).graph) == content(graph)
 
 
+def test_a_class_named_like_a_gap_survives_csv(tmp_path):
+    label = Column.from_text(["NA", "-", "'NA", "Asia", None, "NA"])
+    graph = Graph.numbered([0], [1], 6).with_data(ndata={"label": label}, label="label")
+    write_graph(Dataset("g", graph), tmp_path / "g.csv")
+    assert content(reread(tmp_path / "g.csv").graph) == content(graph)
+
+
 @pytest.mark.parametrize("suffix", FORMATS)
 @pytest.mark.parametrize("nodes", [0, 2])
 def test_a_graph_without_edges(tmp_path, suffix, nodes):

@@ -21,7 +21,7 @@ from gnnviz.formats.tables.table import Cells, Table, check_size
 _HEAD_BYTES = 1 << 14
 _BLOCK_BYTES = 1 << 22
 _SEPARATOR_LINE = re.compile(rb'"?sep=([^\n"])"?[,;\t]*\n', re.IGNORECASE)
-_TUPLES = re.compile(rb"\s*\[?(?:\s*\(\d+,[-+\d.e, ]++\),?)++\s*\]?\s*")
+_TUPLES = re.compile(rb"\s*\[?(?:\s*\(\d+,[-+\d.e, ]++\)(?:,|(?! *\()))++\s*\]?\s*")
 _CONTROL_BYTES = re.compile(rb"[\0-\x08\x0e-\x1a]")
 
 

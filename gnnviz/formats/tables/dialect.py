@@ -17,6 +17,8 @@ MARKS = "#%"
 _SEPARATORS = ("\t", ";", "|", ",", BLANKS)
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": BLANKS, "comma": ",", "semicolon": ";"}
 _SPACED_MARK = re.compile(r"[#%]+(?: |$)|[#%]{2}")
+_QUOTED_VALUE = re.compile(r'(?<=[,;\t])"[^"]*"(?=[,;\t\n])')
+_ADDRESS = re.compile(r"\w+://\S+")
 _DECORATION = re.compile(r"```\w*|[ |:+]*---[ |:+-]*")
 
 
@@ -83,6 +85,7 @@ def is_aligned(sample: str, dialect: Dialect) -> bool:
 
 
 def detect(sample: str, separator: str | None) -> Dialect:
+    sample = _QUOTED_VALUE.sub(lambda value: value[0].replace("\n", " "), sample)
     lines = [line for line in sample.split("\n") if line.strip(PADDING + ",;")][:200]
     lines = [line for line in lines if not is_decoration(line.strip())]
     unmarked = [line for line in lines if line.lstrip(PADDING)[0] not in MARKS]
@@ -117,8 +120,12 @@ def _merit(lines: list[str], separator: str) -> tuple[float, ...]:
     headed = any(named_ends(row[:20]) for row in split[:5])
     whole_quotes = not any(row[0][:1] == '"' and row[0].count('"') % 2 for row in split)
     recurring = len({row[0] for row in split} & {row[1] for row in split})
+    if separator == BLANKS and not all(is_number(cell) for row in split for cell in row[2:]):
+        # These may be the words of names, which recur by chance.
+        recurring = 0
+    addresses = all(_ADDRESS.fullmatch(cell) for row in split for cell in row[:2])
     evidence = share + headed / 2 - leftovers / 2
-    return evidence, whole_quotes, all_numbers, regular, recurring * (separator != BLANKS)
+    return evidence, whole_quotes, all_numbers or addresses, regular, recurring
 
 
 def split_line(line: str, separator: str) -> list[str]:

@@ -10,6 +10,7 @@ from gnnviz.formats import vocabulary
 from gnnviz.formats.options import AmbiguousFile
 from gnnviz.formats.reading import Reading
 from gnnviz.formats.tables import header
+from gnnviz.formats.tables.dialect import BLANKS
 from gnnviz.formats.tables.end_columns import end_columns
 from gnnviz.formats.tables.header import Row
 from gnnviz.formats.tables.table import Table, is_number
@@ -65,7 +66,7 @@ def table_start(table: Table, reading: Reading) -> int:
     wordy = not any(is_number(row[0]) or is_number(row[1]) for row in rows[:first])
     if 0 < first < len(rows) / 2 and wordy and all(numeric[first:]):
         # Words above rows of numbers are titles, though the nearest line may be the header.
-        return first - (header.filled(rows[first - 1]) == header.filled(rows[first]))
+        return first - (header.filled(rows[first - 1][1:]) == header.filled(rows[first][1:]))
     return header.title_rows(rows)
 
 
@@ -112,22 +113,51 @@ def _has_header(table: Table, reading: Reading) -> bool:
     first, named = rows[0], named_ends(rows[0])
     if _names_chosen_columns(first, reading):
         return True
-    if list(first) == ["", *map(str, range(len(first) - 1))]:
+    if not first[0] and header.numbers_columns(first[1:]):
         return True
+    if header.numbers_columns(first):
+        return _has_pandas_header(table, reading)
     over_numbers = header.heads_numbers(rows)
-    if named and len(first[named[0]]) > 1 and over_numbers is not False:
+    # pandas heads the counts of a `groupby` with 0.
+    if named and len(first[named[0]]) > 1 and (over_numbers is not False or first[2:] == ("0",)):
         return bool(over_numbers) or _keeps_usual_header(table, first, named, reading)
     if over_numbers is False or any(cell.startswith("{") for cell in first):
         return False
     ends = _names_ends(first) or (0, 1)
     names = [first[end] for end in ends]
-    if over_numbers and not any(map(is_number, names)) and header.looks_like_headings(first):
-        return True
-    if header.occurs_below(table, names, ends) or any(map(is_number, names)):
+    if any(map(is_number, names)):
         return False
-    if over_numbers and header.heads_numbers([row[2:] for row in rows]):
+    if over_numbers and header.looks_like_headings(first):
+        return True
+    over_weights = bool(header.heads_numbers([row[2:] for row in rows]))
+    if header.occurs_below(table, names, ends):
+        # In a graph of words, headings such as `word` and `synonym` may be nodes as well.
+        if over_weights or all(map(vocabulary.is_common_heading, names)):
+            _report_first_row(table, names, over_weights, reading.doubt)
+        return over_weights
+    if over_weights:
         return True
     return _guess_header(table, names, [row[end] for row in rows[1:] for end in ends], reading)
+
+
+def _has_pandas_header(table: Table, reading: Reading) -> bool:
+    """`0,1` is also the commonest first edge, so only a row that is unlike the rest is doubted."""
+    first, *rows = table.rows()
+    if table.separator == BLANKS or not rows:
+        return False
+    names = {cell for row in rows for cell in row[:2]}
+    if not any(map(is_number, names)) or all("." in row[0] for row in rows):
+        _report_first_row(table, first, True, reading.warn)
+        return True
+    if len(rows) < header.MANY_ROWS:
+        return False
+    if "2" not in names and not header.occurs_below(table, first[:2], (0, 1)):
+        _report_first_row(table, first, True, reading.doubt)
+        return True
+    pairs = [row[:2] for row in rows]
+    if first[:2] in pairs and len(set(pairs)) == len(pairs):
+        _report_first_row(table, first, False, reading.doubt)
+    return False
 
 
 def _keeps_usual_header(table: Table, first: Row, ends: tuple[int, int], reading: Reading) -> bool:
@@ -153,7 +183,9 @@ def _guess_header(table: Table, names: Row, below: Row, reading: Reading) -> boo
     stems = {re.sub(r"\d+|\b\w$", "", name) for name in below}
     in_series = any(re.sub(r"\d+|\b\w$", "", name) in stems for name in names)
     unlike = len(below) > 3 and patterns.isdisjoint(map(_pattern, names))
-    worded = not in_series and bool(_names_ends(names) or all(map(vocabulary.is_heading, names)))
+    worded = not in_series and bool(
+        _names_ends(names) or all(map(vocabulary.is_common_heading, names))
+    )
     over_ids = patterns == {"9"}
     if worded or (over_ids and (_names_ends(names) or header.looks_like_headings(names))):
         return True

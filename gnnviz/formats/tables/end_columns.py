@@ -8,8 +8,16 @@ from gnnviz.core.errors import UserError
 from gnnviz.formats.options import AmbiguousFile
 from gnnviz.formats.reading import Reading
 from gnnviz.formats.tables.fields import counts_rows
+from gnnviz.formats.tables.header import MANY_ROWS, counts_up
 from gnnviz.formats.tables.table import Table, is_number
-from gnnviz.formats.vocabulary import ARROWS, MEASURE_WORDS, named_ends, numbered_ends, plain
+from gnnviz.formats.vocabulary import (
+    ARROWS,
+    MEASURE_WORDS,
+    is_index,
+    named_ends,
+    numbered_ends,
+    plain,
+)
 
 _COLUMNS_CONSIDERED = 12
 _FRACTION = re.compile(r"-?\d*\.\d*[1-9]\d*")
@@ -69,7 +77,8 @@ def _says_its_use(table: Table, index: int, cells: Sequence[str]) -> bool:
 
 def _may_name_nodes(table: Table, index: int, cells: Sequence[str]) -> bool:
     fractions = any(map(_FRACTION.fullmatch, cells)) and all(map(is_number, cells))
-    return not (fractions or _says_its_use(table, index, cells))
+    row_names = index == 0 and table.header is not None and is_index(table.header[0])
+    return not (fractions or row_names or _says_its_use(table, index, cells))
 
 
 def _best_pair(columns: dict[int, tuple[str, ...]], headed: bool) -> tuple[Pair, bool]:
@@ -83,10 +92,12 @@ def _best_pair(columns: dict[int, tuple[str, ...]], headed: bool) -> tuple[Pair,
     if not later:
         return first, True
     leading, following = columns[first[0]], next(pair for pair in later if pair[0] == first[1])
-    if headed and _counts_up(leading) and shared(following):
+    row_numbers = counts_up(leading) and bool(shared(following))
+    if headed and row_numbers:
         return following, False
     if shared(first):
-        return first, True
+        # With no header, such a column holds row numbers or the children of a tree.
+        return first, not (row_numbers and len(leading) > max(2 * len(names[first[1]]), MANY_ROWS))
     worded = [index for index in columns if not all(map(is_number, names[index]))]
     best = max(combinations(worded, 2), key=shared, default=None)
     if best and (shared(best) or len(worded) == 2):
@@ -99,7 +110,3 @@ def _best_pair(columns: dict[int, tuple[str, ...]], headed: bool) -> tuple[Pair,
         any(map(shared, later)) if headed else shared(following) > len(names[first[1]]) / 2 > 1
     )
     return first, set(worded) <= set(first) and not rivalled
-
-
-def _counts_up(cells: Sequence[str]) -> bool:
-    return any(list(cells) == list(map(str, range(start, start + len(cells)))) for start in (0, 1))

@@ -17,12 +17,23 @@ from gnnviz.formats.tables.values import cleaned, read_column
 
 Row = Sequence[str]
 TITLE_ROWS = 30
+MANY_ROWS = 10
+"""Enough that a pattern in all of them is no accident."""
 _ROWS_AT_A_TIME = 1 << 17
 TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|totale|итого|合计|总计|合計):?")
 
 
 def filled(row: Row) -> int:
     return len(row) - list(row).count("")
+
+
+def counts_up(cells: Row) -> bool:
+    return any(list(cells) == list(map(str, range(start, start + len(cells)))) for start in (0, 1))
+
+
+def numbers_columns(row: Row) -> bool:
+    """Whether this is `0,1,2`, the header that pandas gives to columns without names."""
+    return len(row) > 1 and row[0] == "0" and counts_up(row)
 
 
 def without_titles(table: Table, start: int, reading: Reading) -> Table:
@@ -38,25 +49,46 @@ def title_rows(rows: Sequence[Row]) -> int:
     return next((index for index, row in enumerate(rows[:TITLE_ROWS]) if filled(row) > 1), 0)
 
 
-def realigned(table: Table) -> Table:
-    """R heads every column but its row names, so its header lies one place too far left."""
-    rows = table.rows()
-    if table.separator is None or len(rows) < 2 or table.width < 3:
+def realigned(table: Table, reading: Reading, lacks_id: bool = False) -> Table:
+    """R and pandas head every column but the row names, so the header lies one place too far left.
+
+    `lacks_id` says that this is a node table, and that nothing in its first row heads the ids.
+    """
+    if table.separator is None or len(table) < 2 or table.width < 3:
         return table
-    names = [row[0] for row in rows[1:]]
-    numbered = names == [str(number) for number in range(1, len(rows))]
-    short = filled(rows[0][:-1]) == table.width - 1 and not rows[0][-1]
-    if not (short and all(row[-1] for row in rows[1:])):
+    (*headings, corner), *rows = table.rows()
+    names = [row[0] for row in rows]
+    short = all(headings) and not corner and all(row[-1] for row in rows)
+    if not short or len(set(names)) < len(names):
         return table
-    if not (
-        names == list(rows[0][: len(names)]) or (numbered and not any(map(is_number, rows[0])))
-    ):
-        return table
-    shifted = zip(("", *rows[0][:-1]), table.columns, strict=True)
+    if names != headings[: len(names)]:
+        is_data = any(map(is_number, headings)) and not numbers_columns(headings)
+        if is_data or not (lacks_id or _may_be_row_names(headings, rows)):
+            return table
+        if not (counts_up(names) and (lacks_id or _is_familiar(headings))):
+            cause = "the header is one name short, so the first column was read as row names."
+            reading.warn(table.path, cause, table.line(0))
+    shifted = zip(("", *headings), table.columns, strict=True)
     columns = [
         pa.chunked_array([[name], *cells[1:].chunks], pa.string()) for name, cells in shifted
     ]
     return replace(table, columns=columns)
+
+
+def _may_be_row_names(headings: Row, rows: Sequence[Row]) -> bool:
+    """The alternative is a last column without a heading, such as an edge list's weights."""
+    names = [row[0] for row in rows]
+    weighted = any("." in row[2] and is_number(row[2]) for row in rows)
+    if weighted and len(headings) == 2 and not vocabulary.is_id(headings[0]):
+        return False
+    if len(rows) < MANY_ROWS:
+        return counts_up(names)
+    return all(map(str.isdecimal, names))
+
+
+def _is_familiar(headings: Row) -> bool:
+    ends = vocabulary.named_ends(headings) or vocabulary.numbered_ends(headings)
+    return bool(ends) or looks_like_headings(headings)
 
 
 def headed(table: Table) -> Table:

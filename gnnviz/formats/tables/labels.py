@@ -1,5 +1,6 @@
 """The conventions by which node tables give labels and splits."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -92,6 +93,27 @@ def with_gaps_unlabelled(column: Column, name: str, path: Path, reading: Reading
         column, words = Column(recoded[column.dense()], words[~gaps]), words[~gaps]
     _report_alike_classes(list(words), name, path, reading)
     return column
+
+
+def with_gap_words_guarded(column: Column) -> Column:
+    """For writing: a leading apostrophe says that `NA` is a value and not a gap."""
+    return _reworded(column, lambda word: "'" + word)
+
+
+def with_gap_words_unguarded(column: Column) -> Column:
+    return _reworded(column, lambda word: word.removeprefix("'"))
+
+
+def _reworded(column: Column, change: Callable[[str], str]) -> Column:
+    if column.categories is None:
+        return column
+    words = [
+        change(word) if word.lstrip("'").lower() in _UNLABELLED else word
+        for word in column.categories
+    ]
+    if words == list(column.categories):
+        return column
+    return Column.from_text(np.array([*words, None], dtype=object)[column.dense()])
 
 
 def _report_alike_classes(words: list[str], name: str, path: Path, reading: Reading) -> None:

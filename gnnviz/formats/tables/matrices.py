@@ -1,5 +1,6 @@
 """Tables that do not give a row to each edge: matrices, `edge_index` and adjacency lists."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -22,16 +23,25 @@ from gnnviz.formats.tables.values import read_column
 from gnnviz.formats.vocabulary import named_ends, numbered_ends
 
 _WIDEST_EDGE_LIST = 4
+_WHOLE = re.compile(r"\d+|\d\.\d{18}e\+\d\d")
 _NO_ENTRY = ("", "-", "NA")
 
 
 def guess_shape(table: Table, reading: Reading) -> Shape:
     rows = table.rows()
+    if (
+        table.header
+        and len(table) + 1 == table.width > 2
+        and list(table.header[1:]) == table.text(0).to_pylist()
+    ):
+        return "matrix"
     if table.header or table.width < 2 or named_ends(rows[0]):
         return "edges"
     if table.path.suffix.lower() == ".adjlist":
         return "adjacency-list"
     shape, sure = _labelled_matrix(table, rows) or _bare_numbers(table, rows) or ("edges", True)
+    if shape == "edges" and (bare := _without_frame(table)) is not table:
+        shape, sure = _bare_numbers(bare, bare.rows()) or (shape, sure)
     if not sure:
         taken = {
             "edges": "a row for each edge, though it could be a matrix or an edge_index",
@@ -41,6 +51,24 @@ def guess_shape(table: Table, reading: Reading) -> Shape:
         }[shape]
         reading.doubt(table.path, f"it was read as {taken}. Choose otherwise with --shape.")
     return shape
+
+
+def _without_frame(table: Table) -> Table:
+    """Two long rows, without the row and column numbers that pandas puts around them."""
+    first = table.rows(0, 1)[0]
+    start = 0 if first[0] else 1
+    if (
+        len(table) != 3
+        or table.width <= _WIDEST_EDGE_LIST
+        or not header.numbers_columns(first[start:])
+    ):
+        return table
+    return replace(table, columns=table.columns[start:]).sliced(1)
+
+
+def _numbers_rows(across: Row, down: Row) -> bool:
+    """R heads the column of row 7 `V7` or `X7`."""
+    return any([letter + name for name in down] == list(across) for letter in "VX")
 
 
 def _numeric(rows: Sequence[Row]) -> bool:
@@ -56,6 +84,12 @@ def _labelled_matrix(table: Table, rows: Sequence[Row]) -> tuple[Shape, bool] | 
         down = set(table.text(0)[1 : table.width + 1].to_pylist())
         counted = all(map(is_number, down))
         if down == set(across) and square:
+            return "matrix", True
+        if (
+            square
+            and len(across) > _WIDEST_EDGE_LIST
+            and _numbers_rows(across, table.text(0)[1:].to_pylist())
+        ):
             return "matrix", True
         if not counted and not all(map(is_number, across)):
             shared = len(down.intersection(across)) > max(len(across) / 2, 1)
@@ -85,7 +119,11 @@ def _bare_numbers(table: Table, rows: Sequence[Row]) -> tuple[Shape, bool] | Non
     wide = table.width > _WIDEST_EDGE_LIST
     if len(table) == table.width > 2 and (_is_matrix_like(rows) or table.width > 8):
         return "matrix", table.width > 3
-    if len(table) == 2 and table.width > 2 and all(cell.isdigit() for row in rows for cell in row):
+    if (
+        len(table) == 2
+        and table.width > 2
+        and all(_WHOLE.fullmatch(cell) for row in rows for cell in row)
+    ):
         if wide:
             return "edge-index", False
         return "edges", not {row[-1] for row in rows} <= {cell for row in rows for cell in row[:-1]}
@@ -116,7 +154,7 @@ def read_matrix(table: Table, reading: Reading) -> Dataset:
         table.header and not _numeric([table.text(0)[:1].to_pylist()])
     ):
         down = table.text(0).to_pylist()
-        across = across[1:] if table.header else down
+        across = across[1:] if table.header and not _numbers_rows(across[1:], down) else down
         table = replace(table, columns=table.columns[1:], header=across)
     if len(down) != len(table) or len(across) != table.width:
         raise FileError(table.path, "a matrix without names must be square.")
@@ -156,6 +194,7 @@ def _check_blank(table: Table, index: int) -> None:
 
 
 def read_edge_index(table: Table, reading: Reading) -> Dataset:
+    table = _without_frame(table)
     if len(table) != 2:
         raise FileError(table.path, f"an edge_index has two rows, and this has {len(table):,}.")
     rows = table.rows()
@@ -169,6 +208,10 @@ def read_edge_index(table: Table, reading: Reading) -> Dataset:
 def read_adjacency_list(table: Table, reading: Reading) -> Dataset:
     """Each node is first numbered as a loop, which keeps those that have no neighbours."""
     owners = table.text(0)
+    if table.width > 1 and any(row[1].startswith("{") for row in table.rows()):
+        raise FileError(
+            table.path, "gnnviz does not read multiline adjacency lists. Save an edge list."
+        )
     present = [np.flatnonzero(flags(pc.not_equal(table.text(i), ""))) for i in range(table.width)]
     if len(present[0]) < len(table):
         row = int(flags(pc.equal(owners, "")).argmax())

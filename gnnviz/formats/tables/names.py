@@ -25,7 +25,7 @@ class Numbering:
 
 def number_nodes(senders: Cells, receivers: Cells) -> Numbering:
     """Integer names in rising order, and any others in the order of their first appearance."""
-    for as_integers in (plain_integers, _savetxt_integers):
+    for as_integers in (plain_integers, savetxt_integers):
         first = as_integers(senders)
         if first is not None and (second := as_integers(receivers)) is not None:
             return _number_integers(first, second)
@@ -64,7 +64,7 @@ def _first_rows(codes: Indices, count: int) -> Indices:
     return rows
 
 
-def _savetxt_integers(cells: Cells) -> Array | None:
+def savetxt_integers(cells: Cells) -> Array | None:
     """`numpy.savetxt` writes node 7 as 7.000000000000000000e+00 unless told otherwise."""
     for part in (cells[:1], cells):
         if not pc.all(pc.match_substring_regex(part, _SAVETXT_INTEGER)).as_py():

@@ -10,9 +10,10 @@ from gnnviz.formats.options import AmbiguousFile
 from gnnviz.formats.reading import Reading, others
 from gnnviz.formats.tables import header
 from gnnviz.formats.tables.header import Row
+from gnnviz.formats.tables.names import savetxt_integers
 from gnnviz.formats.tables.table import Table, flags, is_number
 from gnnviz.formats.tables.values import cleaned, composed
-from gnnviz.formats.vocabulary import ID_WORDS, is_id, is_row_number, plain
+from gnnviz.formats.vocabulary import ID_WORDS, is_id, is_index, is_row_number, plain
 
 _COLUMNS_CONSIDERED = 8
 _NAMES_COMPARED = 5000
@@ -22,7 +23,9 @@ def node_layout(table: Table, names: pa.Array, reading: Reading) -> tuple[Table,
     """The rows of nodes alone, and the column of their ids. `names` are the graph's."""
     if table.header is None:
         table = header.without_titles(table, _table_start(table.rows(), names), reading)
-        table = _with_header(header.realigned(table), names, reading)
+        first = table.rows(0, 1)[0]
+        lacks_id = not (_has_id_heading(first[:1]) or _names_a_node(first, names))
+        table = _with_header(header.realigned(table, reading, lacks_id), names, reading)
     reading.glimpses["nodes"] = table.glimpse()
     header.check_no_overflow(table)
     table = header.without_repeated_header(table, reading)
@@ -42,6 +45,8 @@ def node_layout(table: Table, names: pa.Array, reading: Reading) -> tuple[Table,
 
 
 def ids_in(table: Table, column: int) -> pa.Array:
+    if (numbers := savetxt_integers(table.text(column))) is not None:
+        return pc.cast(pa.array(numbers), pa.string())
     return cleaned(table.text(column).combine_chunks())
 
 
@@ -71,7 +76,8 @@ def _has_id_heading(row: Row) -> bool:
 
 def _table_start(rows: Sequence[Row], names: pa.Array) -> int:
     for index, row in enumerate(rows[: header.TITLE_ROWS]):
-        if header.filled(row) > 1 and _has_id_heading(row):
+        over_index = not row[0] and len(row) > 1 and all(row[1:])
+        if over_index or (header.filled(row) > 1 and _has_id_heading(row)):
             return index
         if _names_a_node(row, names):
             return min(index, header.title_rows(rows))
@@ -83,6 +89,9 @@ def _with_header(table: Table, names: pa.Array, reading: Reading) -> Table:
     commented = header.headed_by_comment(table, _has_id_heading)
     if commented is not None and not _has_id_heading(first):
         return commented
+    if header.numbers_columns(first) and header.occurs_below(table, ["0"], [0]):
+        reading.warn(table.path, "skipped the row that numbers the columns.", table.line(0))
+        return table.sliced(1)
     chosen = reading.options.id_column
     if (chosen in first and not str(chosen).isdigit()) or _has_header(table, names, reading):
         return header.headed(table)
@@ -131,7 +140,7 @@ def _id_column(table: Table, names: pa.Array, reading: Reading) -> int:
     matches = _matches(table, headings, names)
     best = max(matches.values())
     titled = [
-        index for index in matches if is_id(headings[index]) and not _is_index(headings[index])
+        index for index in matches if is_id(headings[index]) and not is_index(headings[index])
     ]
     titled.sort(key=lambda index: plain(headings[index]) not in ("id", "nodeid"))
     if len(names) and len(table) and not best:
@@ -139,19 +148,38 @@ def _id_column(table: Table, names: pa.Array, reading: Reading) -> int:
     for index in titled:
         if matches[index] * 2 >= best:
             return index
-    # An index matches numbered nodes by position alone, so any other column comes first.
-    key = max(
-        matches, key=lambda i: (matches[i], bool(table.header) and not _is_index(headings[i]))
-    )
+
+    def merit(index: int) -> tuple[int, bool, bool]:
+        """An index may match numbered nodes by position alone, and a nameless one most of all."""
+        heading = headings[index]
+        return matches[index], not is_index(heading), not is_row_number(heading)
+
+    key = max(matches, key=merit)
     keyed = titled and plain(headings[titled[0]]) in ("id", "nodeid")
     if keyed and is_number(table.text(key)[0].as_py()):
         cause = f"the nodes are named in {table.heading(key)!r}, not in {headings[titled[0]]!r}."
         reading.doubt(table.path, f"{cause} If not so, use --id-column.")
+    elif table.header and (rival := _rival_index(table, key, matches)) is not None:
+        cause = (
+            f"ids were read from {table.heading(key)!r}, though {table.heading(rival)!r} fits too."
+        )
+        reading.doubt(table.path, f"{cause} Choose with --id-column.")
     return key
 
 
-def _is_index(heading: str) -> bool:
-    return is_row_number(heading) or plain(heading) in ("index", "idx")
+def _rival_index(table: Table, key: int, matches: dict[int, int]) -> int | None:
+    """An index that names as many nodes, other ones for each row, and does more than count rows."""
+    columns = list(zip(*table.rows(), strict=True))
+    for index, heading in enumerate(table.header or ()):
+        fits = is_index(heading) and matches.get(index) == matches[key]
+        if (
+            fits
+            and columns
+            and columns[index] != columns[key]
+            and not header.counts_up(columns[index])
+        ):
+            return index
+    return None
 
 
 def _no_match(table: Table, column: int, names: pa.Array) -> AmbiguousFile:

@@ -16,7 +16,11 @@ from gnnviz.formats import roles
 from gnnviz.formats.columns import gathered
 from gnnviz.formats.reading import Reading, others
 from gnnviz.formats.tables.fields import as_columns, read_fields
-from gnnviz.formats.tables.labels import conventional_fields, with_gaps_unlabelled
+from gnnviz.formats.tables.labels import (
+    conventional_fields,
+    with_gap_words_unguarded,
+    with_gaps_unlabelled,
+)
 from gnnviz.formats.tables.node_layout import ids_in, node_layout, without_point_zero
 from gnnviz.formats.tables.table import Table, flags
 from gnnviz.formats.tables.values import composed, encoded
@@ -30,6 +34,7 @@ def join_node_table(graph: Graph, table: Table, reading: Reading) -> Graph:
     columns = as_columns(conventional_fields(read_fields(table, (key,), reading), table))
     for name in roles.label_candidates(columns):
         columns[name] = with_gaps_unlabelled(columns[name], name, table.path, reading)
+    columns = {name: with_gap_words_unguarded(column) for name, column in columns.items()}
     label = roles.sole_label(columns)
 
     row_of_node = np.full(graph.num_nodes, -1)

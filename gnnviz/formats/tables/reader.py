@@ -59,7 +59,11 @@ def _edge_rows(table: Table, reading: Reading) -> Table:
     """The table from its header down."""
     if table.header or reading.options.shape == "adjacency-list" or table.path.suffix == ".adjlist":
         return table
-    return header.realigned(header.without_titles(table, table_start(table, reading), reading))
+    table = header.realigned(table, reading)
+    start = table_start(table, reading)
+    return (
+        header.realigned(header.without_titles(table, start, reading), reading) if start else table
+    )
 
 
 def _edge_sheet(tables: list[Table], reading: Reading) -> Table:

@@ -2,9 +2,10 @@
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, time
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -20,7 +21,9 @@ from gnnviz.formats.reading import Reading, damage_reported
 from gnnviz.formats.tables.delimited import read_delimited
 from gnnviz.formats.tables.dialect import PADDING
 from gnnviz.formats.tables.table import Cells, Table, check_size
+from gnnviz.formats.vocabulary import is_common_heading
 
+Place = tuple[int, int]
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _CELL_REFERENCE = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]+)(\d+)""")
 
@@ -74,19 +77,38 @@ def _plainly_typed(cells: Cells) -> Cells:
 def _read_workbook(entry: Entry, reading: Reading) -> list[Table]:
     from python_calamine import CalamineWorkbook
 
+    gives_merges = True
     if entry.data.startswith(b"PK"):
-        _check_extent(open_zip(entry), entry.path)
+        archive = open_zip(entry)
+        _check_extent(archive, entry.path)
+        # Calamine cannot tell which cells of an OpenDocument sheet are merged.
+        gives_merges = "content.xml" not in archive.namelist()
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(entry.data))
     tables = []
     for name in workbook.sheet_names:
         reading.progress.report(f"Reading {entry.path.name}")
-        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=gives_merges)
         rows: Sequence[Sequence[Any]] = sheet.to_python(skip_empty_area=True)
         first_line = sheet.start[0] + 1 if sheet.start else 1
         cells = [[_cell_text(value) for value in row] for row in rows]
+        if gives_merges and sheet.start:
+            _fill_merged(cells, sheet.start, sheet.merged_cell_ranges or ())
         table = Table.of_rows(entry.path, cells, range(first_line, first_line + len(rows)))
         tables.append(replace(table.tidied(), sheet=name))
     return tables
+
+
+def _fill_merged(
+    cells: list[list[str]], origin: Place, merged: Iterable[tuple[Place, Place]]
+) -> None:
+    """A name in a cell that is merged down several rows belongs to each of them."""
+    for (top, left), (bottom, right) in merged:
+        first, column = top - origin[0], left - origin[1]
+        if left != right or first < 0 or not 0 <= column < len(cells[0]):
+            continue
+        for above, row in pairwise(cells[first : bottom - origin[0] + 1]):
+            if not is_common_heading(above[column]):
+                row[column] = above[column]
 
 
 def _check_extent(archive: ZipFile, path: Path) -> None:

@@ -16,6 +16,7 @@ from gnnviz.core.dataset import Dataset
 from gnnviz.core.errors import UserError
 from gnnviz.core.graph import Graph
 from gnnviz.core.wording import listed
+from gnnviz.formats.tables.labels import with_gap_words_guarded
 from gnnviz.formats.tables.table import is_number
 from gnnviz.formats.writers.writing import Cells, Piece, Writing, cells_of, looked_up, quoted_names
 
@@ -55,9 +56,8 @@ def write(dataset: Dataset, writing: Writing) -> None:
             if nodes.exists() and not writing.path.exists():
                 raise UserError(f"The node table would replace {nodes}. Choose another name.")
             stream = files.enter_context(writing.stream(nodes))
-            _table(
-                stream, graph.num_nodes, {key: names.__getitem__}, graph.ndata, encoding, writing
-            )
+            ndata = {name: with_gap_words_guarded(column) for name, column in graph.ndata.items()}
+            _table(stream, graph.num_nodes, {key: names.__getitem__}, ndata, encoding, writing)
             writing.lost(f"nodes and edges in one file. The nodes are in {nodes.name}.")
         _table(
             files.enter_context(writing.stream()), graph.num_rows, ends, edata, encoding, writing

@@ -1,7 +1,10 @@
 # A sample file reads best on one line.
 # ruff: noqa: E501
+import bz2
 import gzip
 import io
+import lzma
+import tarfile
 import zipfile
 
 import networkx as nx
@@ -75,8 +78,23 @@ def test_the_encoding_can_be_named(read):
         read("from,to\nJosé,Peña\n".encode("cp1252"), encoding="utf-8")
 
 
-def test_compressed_and_zipped(read):
-    assert_is_the_table(read(gzip.compress(PLAIN.encode()), "edges.csv.gz"))
+def tarred(data):
+    stream, member = io.BytesIO(), tarfile.TarInfo("data/edges.csv")
+    member.size = len(data)
+    with tarfile.open(fileobj=stream, mode="w:gz") as archive:
+        archive.addfile(member, io.BytesIO(data))
+    return stream.getvalue()
+
+
+PACKERS = {"gz": gzip.compress, "bz2": lambda data: bz2.compress(data, 1), "xz": lzma.compress, "tar.gz": tarred}  # fmt: skip
+
+
+@pytest.mark.parametrize("suffix", PACKERS)
+def test_compressed(read, suffix):
+    assert_is_the_table(read(PACKERS[suffix](PLAIN.encode()), f"edges.csv.{suffix}"))
+
+
+def test_zipped_with_a_node_table(read):
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:
         archive.writestr("data/edges.csv", PLAIN)
@@ -106,6 +124,15 @@ def test_compressed_and_zipped(read):
         ("user1 user2\nuser3 user4\n", "user1>user2 user3>user4"),
         ("u,v\nv,w\n", "u>v v>w"),
         ("a,b", "a>b"),
+        (
+            "http://a/x;id=1 http://b/y;id=2\nhttp://c/z;id=3 http://a/x;id=1\n",
+            "http://a/x;id=1>http://b/y;id=2 http://c/z;id=3>http://a/x;id=1",
+        ),
+        ("sp|P1 sp|P2\nsp|P2 sp|P3\n", "sp|P1>sp|P2 sp|P2>sp|P3"),
+        ("(0,0) (0,1)\n(0,1) (1,1)\n", "(0,0)>(0,1) (0,1)>(1,1)"),
+        ("source,target,0\na,b,2\nb,c,1\n", "a>b b>c"),
+        ('"V1" "V2"\n"1" 5 6\n"2" 6 7\n', "5>6 6>7"),
+        ("from,to,v\n" + 'a,b,"[1 2 3\n 4 5 6\n 7 8 9\n 1 2 3]"\n' * 2, "a>b a>b"),
         ("Old Mill   Sea Gate\nFord       Old Mill\n", "Old Mill>Sea Gate Ford>Old Mill"),
         ("Old Mill\tFord\nFord\t\tSea Gate\n", "Old Mill>Ford Ford>Sea Gate"),
         ("a b   5\nb c   7\n", "a>b b>c"),
@@ -160,6 +187,7 @@ def test_names_are_as_written_and_no_row_is_lost(read, content, edges):
         ("from,to,weight\na,b,1\nb,c,#DIV/0!\n", "a>b b>c", "line 3: '#DIV/0!' in column"),
         ("user_id,item_id\n1,1\n2,1\n", "1>1 2>1", "share ids"),
         ("id,label\n1,0\n2,1\n", "1>0 2>1", "look like a node table"),
+        ("0,1\nAnn,Bob\nBob,Cy\n", "Ann>Bob Bob>Cy", "line 1: '0' and '1' were read as the header"),
         ("source,target\n", "", "a header and no edges"),
     ],
 )
@@ -175,6 +203,10 @@ def test_whatever_is_skipped_or_suspect_is_reported(read, content, edges, warnin
         ("Boss,Report\nAnn,Bob\n", "Boss>Report Ann>Bob", {"header": True}, "Ann>Bob"),
         ("Abflug,Ankunft\nLHR,JFK\nJFK,SFO\n", "LHR>JFK JFK>SFO", {"header": False}, "Abflug>Ankunft LHR>JFK JFK>SFO"),
         ("head,tail\ntail,end\n", "head>tail tail>end", {"header": True}, "tail>end"),
+        ("word,synonym\nterm,word\n", "word>synonym term>word", {"header": True}, "term>word"),
+        ("cue,response,strength\nhint,cue,2\n", "hint>cue", {"header": False}, "cue>response hint>cue"),
+        ("index,who,whom\n7,1,2\n2,2,3\n", "1>2 2>3", {"source_column": "1", "target_column": "2"}, "7>1 2>2"),
+        ("Ann Page,Bob Friend\nCy Fox,Di Ray\n", "Cy Fox>Di Ray", {"header": False}, "Ann Page>Bob Friend Cy Fox>Di Ray"),
         ("e 1 2\ne 2 3\ne 3 1\n", "1>2 2>3 3>1", {"source_column": "3", "target_column": "2"}, "2>1 3>2 1>3"),
         ("Pupil,Tutor\nAnn,Bob\nBob,Cy\nCy,Ann\n", "Ann>Bob Bob>Cy Cy>Ann", {"header": False}, "Pupil>Tutor Ann>Bob Bob>Cy Cy>Ann"),
         ("20 1 2\n40 2 3\n60 3 1\n80 1 3\n", "20>1 40>2 60>3 80>1", {"source_column": "2", "target_column": "3"}, "1>2 2>3 3>1 1>3"),
@@ -214,6 +246,52 @@ def test_an_ambiguous_file_is_asked_about_or_reported(read, content, guess, opti
 def test_a_conflict_names_its_line_and_cause(read, content, error):
     with pytest.raises(FileError, match=error):
         read(content)
+
+
+KARATE = list(nx.karate_club_graph().edges)
+
+
+def table(header, rows, separator=","):
+    return "".join(separator.join(map(str, row)) + "\n" for row in [header, *rows] if row)
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        (table([], KARATE), ""),
+        (table([0, 1], [(row, *edge) for row, edge in enumerate(KARATE)], " "), "row names"),
+        (table(["ego", "friend"], [(3 * row + 2, *edge) for row, edge in enumerate(KARATE)], "\t"), "row names"),
+        (table(range(78), np.transpose(KARATE).tolist()), "edge_index"),
+        (table([], [[f"{end:.18e}" for end in ends] for ends in np.transpose(KARATE)], " "), "edge_index"),
+        (table(["", *(f"V{node}" for node in range(34))], np.c_[range(34), nx.to_numpy_array(nx.karate_club_graph(), dtype=int)].tolist()), ""),
+    ],
+    ids=["bare", "pandas index", "R row names", "pandas edge_index", "savetxt edge_index", "R matrix"],
+)  # fmt: skip
+def test_what_pandas_numpy_and_r_put_around_numbered_nodes(read, content, warning):
+    found = read(content)
+    assert found.edges == " ".join(f"{a}>{b}" for a, b in KARATE)
+    assert warning in found.warnings if warning else not found.warnings
+
+
+@pytest.mark.parametrize(
+    ("content", "flag"),
+    [
+        (table([0, 1], KARATE), "--header"),
+        (table([0, 1], [(a + 100, b + 100) for a, b in KARATE]), "--no-header"),
+        (table([], [(row, *edge) for row, edge in enumerate(KARATE)]), "--source-column"),
+    ],
+    ids=["repeated below", "unlike the ids", "row numbers"],
+)
+def test_numbers_that_pandas_may_have_added_are_asked_about(read, content, flag):
+    with pytest.raises(AmbiguousFile, match=flag):
+        read(content, ask=True)
+
+
+def test_weights_without_a_heading_do_not_make_row_names_of_the_sources(read):
+    found = read(
+        table(["source", "target"], [(node, node // 3, 0.5) for node in range(1, 20)], "\t")
+    )
+    assert found.edges.startswith("1>0 2>0 3>1")
 
 
 def test_bad_options_are_explained(read):
@@ -319,6 +397,11 @@ def test_a_symmetric_matrix_read_as_directed_keeps_both_triangles(read):
 def test_a_networkx_adjacency_list_keeps_isolated_nodes(read):
     found = read("#-c\n# GMT\n# \nlone\na b c\nb c\nc\n", "graph.adjlist", ask=True)
     assert (found.edges, found.names) == ("a>b a>c b>c", ["lone", "a", "b", "c"])
+
+
+def test_a_multiline_adjacency_list_is_refused(read):
+    with pytest.raises(FileError, match="multiline"):
+        read("\n".join(nx.generate_multiline_adjlist(nx.path_graph(3))), "graph.adjlist")
 
 
 LATE_LINES = [

@@ -115,6 +115,27 @@ def test_missing_labels_mean_unlabelled(read):
     assert read(PATH, nodes="id,label\n0,EU\n1,NA\n2,EU\n3,NA\n").ndata["label"][1] == "NA"
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        ",club\n3,y\n0,x\n1,x\n2,y\n",
+        ",index,club\n0,3,y\n1,0,x\n2,1,x\n3,2,y\n",
+        '"id" "club"\n"1" 3 "y"\n"2" 0 "x"\n"3" 1 "x"\n"4" 2 "y"\n',
+        "0,1\n3,y\n0,x\n1,x\n2,y\n",
+        '"club" "age"\n"3" "y" 50\n"0" "x" 20\n"1" "x" 30\n"2" "y" 40\n',
+        "".join(f"{node:.18e} {club}\n" for node, club in zip((3, 0, 1, 2), "yxxy", strict=True)),
+    ],
+)
+def test_ids_as_pandas_r_and_numpy_write_them(read, table):
+    found = read(PATH, nodes=table, ask=True)
+    assert (found.names, found.ndata[found.graph.label]) == (list("0123"), list("xxyy"))
+
+
+def test_a_shuffled_index_beside_other_ids_is_ambiguous(read):
+    with pytest.raises(AmbiguousFile, match="--id-column"):
+        read(PATH, nodes=",rank,club\n3,0,y\n0,1,x\n1,2,x\n2,3,y\n", ask=True)
+
+
 def test_a_split_column_gives_masks(read):
     graph = read(PATH, nodes="id,set,club\n0,train,x\n1,Validation,y\n2,test,x\n3,train,y\n").graph
     assert [

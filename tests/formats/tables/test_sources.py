@@ -1,4 +1,5 @@
 import io
+import zipfile
 from datetime import date
 
 import openpyxl
@@ -54,6 +55,30 @@ def test_a_cell_in_the_far_corner_is_refused_before_the_sheet_is_allocated(read)
         read(stream.getvalue(), "book.xlsx")
 
 
+def test_a_cell_merged_down_names_the_source_of_each_row(read):
+    book, stream = openpyxl.Workbook(), io.BytesIO()
+    for row in [["source", "target"], ["a", "b"], [None, "c"], [None, "d"], ["b", "c"]]:
+        book.active.append(row)
+    book.active.merge_cells("A2:A4")
+    book.save(stream)
+    found = read(stream.getvalue(), "book.xlsx")
+    assert (found.edges, found.warnings) == ("a>b a>c a>d b>c", "")
+
+
+def test_an_opendocument_sheet(read):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = "".join(
+        f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>" for row in EDGES[:2]
+    )
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="Ties">{rows}</table:table>')
+    found = read(stream.getvalue(), "book.ods")
+    assert (found.edges, found.edata) == ("1>007", {"weight": ["0.5"]})
+
+
 def as_parquet(**columns):
     stream = io.BytesIO()
     parquet.write_table(pa.table(columns), stream)
@@ -70,6 +95,12 @@ def test_parquet_keeps_its_types(read):
     assert found.edges == f"5>{2**60} 7>5"
     assert found.edata == {"kind": ["12", ""], "weight": ["0.5", ""]}
     assert (found.ndata, found.graph.features) == ({"x": [[3, 4], [1, 2], [5, 6]]}, ("x",))
+
+
+def test_an_adjacency_matrix_in_parquet(read):
+    matrix = as_parquet(a=[0.0, 2.0], b=[2.0, 0.0], __index_level_0__=["a", "b"])
+    found = read(matrix, "matrix.parquet")
+    assert (found.edges, found.edata) == ("a>b", {"weight": ["2"]})
 
 
 @pytest.mark.parametrize("name", ["book.xlsx", "edges.parquet"])
