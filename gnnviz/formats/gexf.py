@@ -5,14 +5,13 @@ from gnnviz.core.errors import FileError
 from gnnviz.formats.entries import Entry
 from gnnviz.formats.reading import Reading
 from gnnviz.formats.records import Record, Records
-from gnnviz.formats.xml import Attribute, Element, elements
+from gnnviz.formats.vocabulary import EDGE_TYPES
+from gnnviz.formats.xml import COORDINATE, Attribute, Element, elements
 
-_DIRECTED = {"directed": True, "undirected": False, "mutual": False}
 _OWN_ATTRIBUTES = {
     "node": [Attribute(name) for name in ("label", "start", "end")],
     "edge": [Attribute("weight", "double"), *map(Attribute, ("label", "kind", "start", "end"))],
 }
-_COORDINATE = Attribute("position", "double")
 
 
 def read(entry: Entry, reading: Reading) -> Dataset:
@@ -37,11 +36,11 @@ def read(entry: Entry, reading: Reading) -> Dataset:
             data = defaults[tag] | _data(tag, element, declared[tag], entry)
             name = records.add_node(element.get("id"), data, line)
             for place in element.iterchildren("{*}position"):
-                x, y = (_COORDINATE.value(place.get(axis), entry.path, line) for axis in "xy")
+                x, y = (COORDINATE.value(place.get(axis), entry.path, line) for axis in "xy")
                 records.positions[name] = (x or 0, y or 0)
         else:
             data = defaults[tag] | _data(tag, element, declared[tag], entry)
-            one_way = _DIRECTED.get(element.get("type", "").lower())
+            one_way = EDGE_TYPES.get(element.get("type", "").lower())
             records.add_edge(element.get("source"), element.get("target"), data, line, one_way)
     if graph is None:
         raise FileError(entry.path, "it has no <graph> element.")
@@ -53,7 +52,7 @@ def read(entry: Entry, reading: Reading) -> Dataset:
         # Gephi leaves out a weight of 1.
         for edge in records.edges:
             edge.setdefault("weight", 1)
-    return records.dataset(_DIRECTED.get(graph.get("defaultedgetype", "undirected").lower()))
+    return records.dataset(EDGE_TYPES.get(graph.get("defaultedgetype", "undirected").lower()))
 
 
 def _data(tag: str, element: Element, declared: dict[str, Attribute], entry: Entry) -> Record:

@@ -5,17 +5,10 @@ from gnnviz.core.errors import FileError
 from gnnviz.formats.entries import Entry
 from gnnviz.formats.reading import Reading
 from gnnviz.formats.records import Record, Records
-from gnnviz.formats.xml import Attribute, Element, elements
+from gnnviz.formats.vocabulary import EDGE_TYPES
+from gnnviz.formats.xml import COORDINATE, TRUTH, Attribute, Element, elements
 
-_DIRECTED = {
-    "directed": True,
-    "true": True,
-    "1": True,
-    "undirected": False,
-    "false": False,
-    "0": False,
-}
-_COORDINATE = Attribute("position", "double")
+_DIRECTED = EDGE_TYPES | TRUTH
 
 
 def read(entry: Entry, reading: Reading) -> Dataset:
@@ -77,7 +70,7 @@ def _data(element: Element, keys: dict[str, Attribute], entry: Entry) -> Record:
 def _yed_position(node: Element, entry: Entry) -> tuple[float, float] | None:
     for box in node.iter("{*}Geometry"):
         x, y, width, height = (
-            _COORDINATE.value(box.get(name), entry.path, box.sourceline) or 0
+            COORDINATE.value(box.get(name), entry.path, box.sourceline) or 0
             for name in ("x", "y", "width", "height")
         )
         return x + width / 2, -y - height / 2

@@ -29,6 +29,8 @@ GROUP_WORDS = _words(
 MEASURE_WORDS = _words("weight value count time timestamp date year score distance cost rating")
 ARROWS = {"->": True, "-->": True, "→": True, "--": False, "<->": False}
 """Whether each runs one way."""
+EDGE_TYPES = {"directed": True, "undirected": False, "mutual": False}
+"""Gephi's, and whether each runs one way."""
 _COMMON_WORDS = (
     ID_WORDS
     | LABEL_WORDS

@@ -18,7 +18,7 @@ from gnnviz.formats.records import number
 
 Element = Any
 _NUMERIC_TYPES = {"int", "integer", "long", "short", "byte", "float", "double", "bigdecimal"}
-_TRUTH = {"true": True, "1": True, "false": False, "0": False}
+TRUTH = {"true": True, "1": True, "false": False, "0": False}
 
 
 def elements(entry: Entry, reading: Reading, *tags: str) -> Iterator[tuple[str, Element]]:
@@ -65,11 +65,14 @@ class Attribute:
                 pass
         elif self.kind != "boolean":
             return _vector_or_text(text)
-        elif text.strip().lower() in _TRUTH:
-            return _TRUTH[text.strip().lower()]
+        elif text.strip().lower() in TRUTH:
+            return TRUTH[text.strip().lower()]
         raise FileError(
             path, f"{self.name!r} should be of type {self.kind}, not {text[:60]!r}.", line
         )
+
+
+COORDINATE = Attribute("position", "double")
 
 
 def _vector_or_text(text: str) -> Any:

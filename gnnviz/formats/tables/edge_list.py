@@ -23,9 +23,8 @@ from gnnviz.formats.tables.dialect import BLANKS, MARKS
 from gnnviz.formats.tables.edge_layout import EdgeLayout
 from gnnviz.formats.tables.fields import Field, as_columns, holds_dicts, read_fields
 from gnnviz.formats.tables.table import Cells, Table, flags, is_number
-from gnnviz.formats.vocabulary import plain
+from gnnviz.formats.vocabulary import ARROWS, EDGE_TYPES, plain
 
-_DIRECTIONS = {"directed": True, "undirected": False, "mutual": False}
 _KONECT = re.compile(r"(a?sym|bip)\b")
 _DECLARED = re.compile(r"(?i)(un)?directed\b(?!\W+(false|no|0))")
 _TWO_MODE_WORDS = {"item", "movie", "product", "book", "song", "artist", "event"}
@@ -186,7 +185,7 @@ def _report_two_modes(layout: EdgeLayout, numbering: naming.Numbering, reading: 
 
 def _conventionally_named(fields: list[Field], table: Table) -> list[Field]:
     usual = {}
-    if not table.header or vocabulary.plain(table.header[-1]).isdigit():
+    if not table.header or plain(table.header[-1]).isdigit():
         if fields and not fields[0][1].is_text and table.width < 6:
             usual[fields[0][0]] = "weight" if fields[0][0] in ("column3", "2") else fields[0][0]
         if _konect_kind(table):
@@ -200,9 +199,7 @@ def _conventionally_named(fields: list[Field], table: Table) -> list[Field]:
 def _take_directions(fields: list[Field]) -> Mask | None:
     """Remove Gephi's Type column, or a column of arrows, and say which rows run one way."""
     for index, (name, column) in enumerate(fields):
-        meanings = (
-            _DIRECTIONS if plain(name) in ("type", "direction", "edgetype") else vocabulary.ARROWS
-        )
+        meanings = EDGE_TYPES if plain(name) in ("type", "direction", "edgetype") else ARROWS
         if (one_way := _directions(column, meanings)) is not None:
             del fields[index]
             return one_way

@@ -55,7 +55,7 @@ def _with_blocks(
     """Each run of `least` or more numeric columns with one block name becomes a matrix."""
     gathered: list[Field] = []
     for name, run in groupby(
-        fields, lambda field: block_of(field[0]) if _is_number(field[1]) else None
+        fields, lambda field: block_of(field[0]) if _is_scalar_number(field[1]) else None
     ):
         block = list(run)
         if name and len(block) >= least:
@@ -65,7 +65,7 @@ def _with_blocks(
     return gathered
 
 
-def _is_number(column: Column) -> bool:
+def _is_scalar_number(column: Column) -> bool:
     return not (column.is_text or column.is_vector)
 
 

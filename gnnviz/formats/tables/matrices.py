@@ -66,36 +66,36 @@ def _without_frame(table: Table) -> Table:
     return replace(table, columns=table.columns[start:]).sliced(1)
 
 
-def _numbers_rows(across: Row, down: Row) -> bool:
+def _heads_numbered_rows(across: Row, down: Row) -> bool:
     """R heads the column of row 7 `V7` or `X7`."""
     return any([letter + name for name in down] == list(across) for letter in "VX")
 
 
-def _numeric(rows: Sequence[Row]) -> bool:
+def _all_numbers(rows: Sequence[Row]) -> bool:
     return all(is_number(cell) or cell in _NO_ENTRY for row in rows for cell in row)
 
 
 def _labelled_matrix(table: Table, rows: Sequence[Row]) -> tuple[Shape, bool] | None:
     corner, *across = rows[0]
-    if table.width < 3 or len(rows) < 3 or not _numeric([row[1:] for row in rows[1:]]):
+    if table.width < 3 or len(rows) < 3 or not _all_numbers([row[1:] for row in rows[1:]]):
         return None
     square = len(table) == table.width
     if not is_number(corner):
         down = set(table.text(0)[1 : table.width + 1].to_pylist())
-        counted = all(map(is_number, down))
+        numbered_rows = all(map(is_number, down))
         if down == set(across) and square:
             return "matrix", True
         if (
             square
             and len(across) > _WIDEST_EDGE_LIST
-            and _numbers_rows(across, table.text(0)[1:].to_pylist())
+            and _heads_numbered_rows(across, table.text(0)[1:].to_pylist())
         ):
             return "matrix", True
-        if not counted and not all(map(is_number, across)):
+        if not numbered_rows and not all(map(is_number, across)):
             shared = len(down.intersection(across)) > max(len(across) / 2, 1)
             if shared or (not corner and not numbered_ends(across)):
                 return "matrix", shared
-    unnamed_rows = len(table) == table.width + 1 and _numeric(rows[1:])
+    unnamed_rows = len(table) == table.width + 1 and _all_numbers(rows[1:])
     in_order = list(rows[0]) == [str(number) for number in range(table.width)]
     if (
         unnamed_rows
@@ -114,7 +114,7 @@ def _bare_numbers(table: Table, rows: Sequence[Row]) -> tuple[Shape, bool] | Non
         later = [cell for row in rows for cell in row[2:] if cell]
         if packed and (all(map(str.isdigit, later)) or known.issuperset(later)):
             return "adjacency-list", False
-    if lengths != {table.width} or not _numeric(rows):
+    if lengths != {table.width} or not _all_numbers(rows):
         return None
     wide = table.width > _WIDEST_EDGE_LIST
     if len(table) == table.width > 2 and (_is_matrix_like(rows) or table.width > 8):
@@ -151,10 +151,10 @@ def read_matrix(table: Table, reading: Reading) -> Dataset:
     across = list(table.header or map(str, range(table.width)))
     down = across
     if len(table) != table.width or (
-        table.header and not _numeric([table.text(0)[:1].to_pylist()])
+        table.header and not _all_numbers([table.text(0)[:1].to_pylist()])
     ):
         down = table.text(0).to_pylist()
-        across = across[1:] if table.header and not _numbers_rows(across[1:], down) else down
+        across = across[1:] if table.header and not _heads_numbered_rows(across[1:], down) else down
         table = replace(table, columns=table.columns[1:], header=across)
     if len(down) != len(table) or len(across) != table.width:
         raise FileError(table.path, "a matrix without names must be square.")
