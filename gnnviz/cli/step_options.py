@@ -9,12 +9,13 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from gnnviz.cli.consent import TrustCode, require_consent
-from gnnviz.cli.training_options import ModelOptions, comma_separated, given
+from gnnviz.cli.console import warn
+from gnnviz.cli.training_options import ModelOptions, comma_separated, given, refuse_stray_weights
 from gnnviz.core.document import Document
 from gnnviz.core.errors import FileError, UserError
 from gnnviz.core.graph import Graph
 from gnnviz.core.progress import Progress
-from gnnviz.core.specs import ModelSpec, TrainSpec, UserFunctions
+from gnnviz.core.specs import EMBEDDING_MODELS, ModelSpec, TrainSpec, UserFunctions
 from gnnviz.core.step_models import default_step_spec, step_preset
 from gnnviz.core.trace import Trace
 from gnnviz.jobs.tracing import Subject
@@ -55,11 +56,17 @@ def traced(document: Document, options: StepOptions, progress: Progress) -> tupl
         epoch = run.last_epoch if options.epoch is None else options.epoch
         if not 0 <= epoch <= run.last_epoch:
             raise UserError(f"The run has epochs 0 to {run.last_epoch}, and no epoch {epoch}.")
+        if run.spec.model.kind in EMBEDDING_MODELS:
+            raise UserError(f"The file's latest run, {run.name}, passes no messages. Give --model.")
+        if run.graph.key != document.graph.key:
+            warn("The graph has changed since the file's latest run, which is shown as it was.")
         if run.recorded:
             if member:
                 raise UserError("A recording holds traces of its first graph only.")
             graph = run.graph if member is None else run.graph.member(0)
-            return graph, run.traces[run.traced_epoch(epoch)]
+            if (nearest := run.traced_epoch(epoch)) != epoch:
+                warn(f"The recording holds no trace of epoch {epoch}. This is epoch {nearest}.")
+            return graph, run.traces[nearest]
         require_consent(run, options.trust_code)
         subject = Subject(
             run.graph, run.spec.model, checkpoint=run.checkpoint(epoch), member=member
@@ -70,7 +77,9 @@ def traced(document: Document, options: StepOptions, progress: Progress) -> tupl
         )
     else:
         seed = TrainSpec().changed(seed=options.seed).seed
-        subject = Subject(document.graph, _spec(document, options), seed, member=member)
+        spec = _spec(document, options)
+        refuse_stray_weights(spec)
+        subject = Subject(document.graph, spec, seed, member=member)
     with redirect_stdout(sys.stderr):
         return subject.shown_graph, subject.trace(progress)
 

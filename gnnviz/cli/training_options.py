@@ -7,12 +7,13 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from gnnviz.core.applicable import with_kind
+from gnnviz.cli.console import warn
+from gnnviz.core.applicable import applicable_settings, with_kind
 from gnnviz.core.document import Document
 from gnnviz.core.errors import UserError
 from gnnviz.core.graph import Graph
 from gnnviz.core.presets import models_for, preset, with_settings
-from gnnviz.core.specs import Activation, Readout, Scaling, TrainSpec
+from gnnviz.core.specs import Activation, ModelSpec, Readout, Scaling, TrainSpec
 
 
 @Parameter(name="*", group="The model (defaults come from its preset)")
@@ -170,4 +171,16 @@ def spec_from_options(
         spec = spec if model is None else with_kind(spec, model, graph)
     for group in filter(None, options):
         spec = with_settings(spec, given(group))
+    refuse_stray_weights(spec.model)
+    asked = {name for group in options if isinstance(group, ModelOptions) for name in given(group)}
+    for name in sorted(asked - applicable_settings(spec, graph)["model"] - {"weights_file"}):
+        warn(f"--{name.replace('_', '-')} has no effect on this model and graph.")
     return spec
+
+
+def refuse_stray_weights(spec: ModelSpec) -> None:
+    if spec.weights_file and not spec.is_foreign:
+        raise UserError(
+            "--weights is for a file.py:factory model. A built-in model's weights are in the "
+            ".gnnviz file that train --save writes: give that as the source."
+        )

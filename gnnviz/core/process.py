@@ -9,3 +9,5 @@ def prepare_process() -> None:
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     # Importing PyG makes torch warn of a deprecation, about which a user can do nothing.
     warnings.filterwarnings("ignore", category=FutureWarning, module=r"(torch|dgl)")
+    # The check-up already says that a graph has no edges.
+    warnings.filterwarnings("ignore", message=".* does not contain valid edges")

@@ -58,7 +58,7 @@ class RunCollector(Progress):
             self.run = partial
         elif self.run is not None:
             self.run = run = self.run.updated(partial)
-            if self._best_frame_only:
+            if self._best_frame_only and run.frames:
                 self.run = replace(run, frames=(run.frame_at(run.best_epoch),))
 
     def commands(self) -> list[Any]:

@@ -74,6 +74,28 @@ def test_the_reported_epochs_weights_are_written(result, tmp_path):
     np.testing.assert_equal(dict(np.load(tmp_path / "w.npz")), dict(best.weights))
 
 
+def test_an_option_without_effect_is_pointed_out(cli):
+    done = cli("train", "karate", "--model", "gcn", "--heads", 3, "--hidden", 4, "--epochs", 1)
+    assert done.err == "Warning: --heads has no effect on this model and graph.\n"
+
+
+def test_a_failure_before_the_first_frame_is_a_plain_sentence(cli, tmp_path):
+    edges = tmp_path / "edges.csv"
+    edges.write_text("src,dst,w\n0,1,1\n1,2,-2\n2,3,1\n")
+    (nodes := tmp_path / "nodes.csv").write_text("id,label\n0,a\n1,a\n2,b\n3,b\n")
+    done = cli("train", edges, "--nodes", nodes, "--model", "gcn", "--edge-weight", "w")
+    assert done.code == 1 and "negative edge weights" in done.err
+
+
+def test_stepping_a_saved_run_says_when_it_cannot_show_what_was_asked(cli, tmp_path):
+    saved = tmp_path / "k.gnnviz"
+    cli("train", "karate", "--epochs", 1, "--save", saved)
+    assert cli("step", saved).err == ""
+    assert "graph has changed" in cli("step", saved, "--directed").err
+    cli("train", saved, "--model", "deepwalk", "--epochs", 1, "--save", saved)
+    assert "passes no messages. Give --model" in cli("step", saved).err
+
+
 def test_a_diverged_run_fails_but_is_saved(cli, tmp_path):
     done = cli("train", "karate", "--lr", 1e30, "--save", tmp_path / "k.gnnviz")
     assert done.code == 1
@@ -95,6 +117,7 @@ def test_a_diverged_run_fails_but_is_saved(cli, tmp_path):
         ("--epochs 0", "will not do for epochs"),
         ("--fanouts ten", "will not do for fanouts"),
         ("--features degree one-hot", "'one-hot' was not expected"),
+        ("--model gcn --weights w.pt", "--weights is for a file.py:factory"),
         ("--runs 0", "--runs"),
         ("--save k.csv", "should end in .gnnviz"),
         ("--save nowhere/k.gnnviz", "no folder nowhere"),
