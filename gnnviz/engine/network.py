@@ -27,9 +27,7 @@ from gnnviz.engine.models.base import Model, Stack
 from gnnviz.engine.models.graph_classifier import GraphClassifier
 from gnnviz.engine.runtime import DGLGraph
 from gnnviz.engine.sparse import Rows, dense
-
-LEARNABLE = "learnable_features"
-"""Their name among a frame's weights."""
+from gnnviz.engine.weights import LEARNABLE
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +117,13 @@ def build_network(
             learnable = nn.Parameter(learnable)
         build = build_model if graph.collection is None else build_graph_classifier
         model = build(spec, encoder.width, outputs or _class_count(graph))
+        if (saved := model.saved_learnable) is not None:
+            if learnable is None or saved.shape != learnable.shape:
+                raise UserError(
+                    f"These weights come with learnable features of shape {tuple(saved.shape)}. "
+                    "Use them on the graph and the features that they were trained with."
+                )
+            learnable.detach().copy_(saved)
         network = Network(graph, spec, model.eval(), encoder, learnable)
         if spec.is_foreign:
             # One pass finds its layers, and gives lazy ones their weights.

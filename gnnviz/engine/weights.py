@@ -9,6 +9,9 @@ from gnnviz.core.errors import UserError
 from gnnviz.core.run import Frame
 from gnnviz.formats.atomic import replacing
 
+LEARNABLE = "learnable_features"
+"""Their name among a frame's weights."""
+
 
 def export_weights(frame: Frame, path: Path) -> None:
     """`.npz`, or a `state_dict` for `torch.load` as `.pt` or `.pth`."""

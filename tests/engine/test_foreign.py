@@ -11,6 +11,7 @@ from gnnviz.core.model_file import factories_in
 from gnnviz.core.presets import preset
 from gnnviz.core.progress import SILENT
 from gnnviz.engine.network import build_network, restore_network
+from gnnviz.engine.weights import export_weights
 from gnnviz.formats.motifs import motifs
 from gnnviz.jobs.training import trained
 
@@ -153,6 +154,17 @@ def test_weights_load_from_a_checkpoint_and_never_run_code(karate, model_file, t
         with pytest.raises(UserError, match=message):
             build_network(karate, spec)
     assert not (tmp_path / "ran").exists()
+
+
+def test_exported_weights_come_back_with_their_learnable_features(karate, model_file, tmp_path):
+    spec, weights = preset(f"{model_file}:Net", karate).changed(epochs=3), tmp_path / "w.pt"
+    frame = trained(karate, spec).frames[-1]
+    export_weights(frame, weights)
+    again = spec.model.changed(weights_file=str(weights))
+    output = build_network(karate, again, seed=7).embeddings()[-1]
+    np.testing.assert_allclose(output, frame.embeddings[-1], atol=1e-6)
+    with pytest.raises(UserError, match="come with learnable features"):
+        build_network(karate.subgraph(np.arange(33)), again)
 
 
 def test_a_model_named_in_a_document_runs_only_with_consent(cli, model_file, tmp_path, monkeypatch):

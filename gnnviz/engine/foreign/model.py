@@ -100,9 +100,10 @@ def build_foreign(
     if not isinstance(module, nn.Module):
         cause = f"{source.factory} returned {type(module).__name__}, and not a torch.nn.Module."
         raise FileError(path, cause)
+    model = ForeignModel(module.cpu(), path, out_width, scores_graphs)
     if source.weights is not None:
-        load_weights(module, source.weights)
-    return ForeignModel(module.cpu(), path, out_width, scores_graphs)
+        model.saved_learnable = load_weights(module, source.weights)
+    return model
 
 
 @contextmanager

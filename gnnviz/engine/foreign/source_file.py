@@ -16,6 +16,7 @@ from torch import nn
 
 from gnnviz.core.errors import FileError
 from gnnviz.core.model_file import code_key
+from gnnviz.engine.weights import LEARNABLE
 
 _CHECKPOINT_KEYS = ("state_dict", "model_state_dict", "model_state", "model")
 _WRAPPER_PREFIXES = ("module.", "_orig_mod.", "model.")
@@ -71,14 +72,21 @@ def _run(path: Path) -> ModuleType:
     return module
 
 
-def load_weights(module: nn.Module, path: Path) -> None:
-    """A `state_dict`, alone or inside a checkpoint, from torch or from an `.npz` file."""
+def load_weights(module: nn.Module, path: Path) -> torch.Tensor | None:
+    """A `state_dict`, alone or inside a checkpoint, from torch or from an `.npz` file.
+
+    Returns the learnable features that gnnviz saved beside the module's own weights, if any.
+    """
     state = _read_weights(path)
     while isinstance(state, Mapping) and (keys := [k for k in _CHECKPOINT_KEYS if k in state]):
         state = state[keys[0]]
     if not isinstance(state, Mapping) or not all(isinstance(name, str) for name in state):
         raise FileError(path, "It holds no state_dict. Save torch.save(model.state_dict(), path).")
     expected = module.state_dict().keys()
+    learnable = None
+    if LEARNABLE not in expected and torch.is_tensor(state.get(LEARNABLE)):
+        state = dict(state)
+        learnable = state.pop(LEARNABLE)
     for prefix in _WRAPPER_PREFIXES:
         if state.keys().isdisjoint(expected):
             state = {name.removeprefix(prefix): value for name, value in state.items()}
@@ -87,6 +95,7 @@ def load_weights(module: nn.Module, path: Path) -> None:
     except RuntimeError as error:
         details = " ".join(str(error).split("\n\t")[1:3])
         raise FileError(path, f"These weights do not fit the model. {details}") from error
+    return learnable
 
 
 def _read_weights(path: Path) -> Any:

@@ -83,6 +83,8 @@ class Model(nn.Module):
 
     self_loops = False
     layer_names: tuple[str, ...]
+    saved_learnable: Tensor | None = None
+    """Learnable features that came in a file with its weights."""
 
     def layer_outputs(self, g: DGLGraph, x: Tensor) -> list[Tensor]:
         """One tensor for each of `layer_names`; the last is the model's output."""
