@@ -60,6 +60,8 @@ class Recorder:
             raise UserError(f"A recording's name ends in {DOCUMENT_SUFFIX}, and {path} does not.")
         if every < 1:
             raise UserError("`every` must be 1 or more.")
+        if not isinstance(inputs, tuple | list | None):
+            raise UserError("`inputs` must be a tuple of the model's arguments, such as (g, x).")
         self._every, self._trace_at = every, frozenset(trace_at)
         self._stride = every
         self._file: RecordingFile | None = None
@@ -88,7 +90,7 @@ class Recorder:
         else:
             self._close("stopped", f"The loop ended with {type(error).__name__}.")
 
-    def log(self, **metrics: SupportsFloat | None) -> None:
+    def log(self, /, **metrics: SupportsFloat | None) -> None:
         """End an epoch. Once this returns, the epoch is in the file even if the process dies."""
         if self._closed:
             raise UserError("This recorder is closed. Call log inside its `with` block.")

@@ -108,6 +108,7 @@ def test_what_is_no_graph_is_refused_in_words(pyg):
         ([], "cannot make a graph"),
         (Data(torch.ones(3, 1), torch.tensor([[0, 1], [1, 2], [2, 0]])), "Transpose"),
         (Data(torch.ones(2, 1), torch.tensor([[0], [5]])), "names node 5"),
+        ([dgl.graph(([0], [1])), Data(num_nodes=2)], "different libraries"),
         (dgl.create_block(([0], [0])), "sampled block"),
     ):
         with pytest.raises(UserError, match=message):

@@ -279,6 +279,11 @@ def test_a_full_disk_stops_the_recording_and_not_the_training(g, path):
     assert gnnviz.load(path).runs[0].metrics["loss"].tolist() == [0, 1]
 
 
+def test_a_bare_tensor_is_not_taken_for_the_models_arguments(g, path):
+    with pytest.raises(UserError, match="must be a tuple"):
+        gnnviz.Recorder(path, g, Sage(), inputs=g.ndata["feat"])
+
+
 def test_only_rank_0_writes(g, path, monkeypatch):
     monkeypatch.setenv("RANK", "1")
     with gnnviz.Recorder(path, g, Sage()) as recorder:

@@ -17,6 +17,8 @@ def library_of(value: object) -> str | None:
 
 def dataset_of(source: Any) -> Dataset:
     """A graph, a batch, a dataset or a list of graphs, from DGL or PyG; or a networkx graph."""
+    if isinstance(source, list | tuple) and len(set(map(library_of, source)) - {None}) > 1:
+        raise UserError("These graphs come from different libraries. Convert them to one.")
     match library_of(_first_graph(source)):
         case "dgl":
             from gnnviz.engine.conversion.dgl_graphs import from_dgl
