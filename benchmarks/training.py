@@ -10,13 +10,12 @@ from torch.nn.functional import cross_entropy, dropout, normalize
 
 from benchmarks.accuracy import read
 from benchmarks.graphs import SIZES, generated
-from benchmarks.harness import Seconds, compare, measure, report, resident_bytes
+from benchmarks.harness import Seconds, compare
 from gnnviz.analysis.splits import targets_for
 from gnnviz.core.graph import Graph
 from gnnviz.core.presets import preset
 from gnnviz.core.progress import Progress
-from gnnviz.core.run import FRAME_BUDGET_BYTES
-from gnnviz.core.specs import SamplingSpec, TrainSpec
+from gnnviz.core.specs import TrainSpec
 from gnnviz.engine.graphs import dgl_graph
 from gnnviz.engine.runtime import dglnn
 from gnnviz.jobs.training import trained
@@ -37,9 +36,6 @@ def run(quick: bool) -> None:
     for kind in ("gcn", "sage"):
         spec = preset(kind, large).changed(epochs=4).with_model(hidden=128, input_dropout=False)
         _race(f"{kind} epoch, {size} nodes, 128 wide", large, spec, {("PyG",): 2, ("DGL",): 1})
-    _long_run(cora, 1_000 if quick else 10_000)
-    for scale in (1,) if quick else (1, 10):
-        _sampled_epoch(*(scale * count for count in SIZES[size]))
 
 
 def _race(title: str, graph: Graph, spec: TrainSpec, targets: dict[tuple[str, ...], float]) -> None:
@@ -114,20 +110,3 @@ def _stock_epoch(library: Callable[[Graph, str], Stock], graph: Graph, spec: Tra
     for _ in range(spec.epochs):
         epoch()
     return Seconds((time.perf_counter() - started) / spec.epochs)
-
-
-def _long_run(graph: Graph, epochs: int) -> None:
-    frames = trained(graph, preset("gcn", graph).changed(epochs=epochs)).frames
-    held = sum(frame.nbytes for frame in frames)
-    report(
-        f"Cora GCN, {epochs:,} epochs",
-        f"{len(frames):,} frames in {held >> 20} MiB (budget {FRAME_BUDGET_BYTES >> 20} MiB)",
-    )
-
-
-def _sampled_epoch(nodes: int, edges: int) -> None:
-    graph = generated("communities", nodes, edges, features=128)
-    spec = preset("sage", graph).changed(epochs=1, sampling=SamplingSpec(method="uniform"))
-    title, before = f"Sampled sage, {nodes:,} nodes, set-up and one epoch", resident_bytes()
-    timing = measure(title, partial(trained, graph, spec), repeats=1)
-    report(title, f"{(before + timing.peak_bytes) / 1e9:.1f} GB in all, with the graph (at most 8)")

@@ -43,6 +43,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(arguments: list[str]) -> None:
+    if not arguments:
+        # With nothing to parse, the window opens sooner without the parser.
+        from gnnviz.ui.launch import launch
+
+        launch()
+        return
     from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
     app = App(
@@ -54,7 +60,7 @@ def _dispatch(arguments: list[str]) -> None:
     )
     for name, summary in _COMMANDS.items():
         app.command(f"gnnviz.cli.{name}:{name}", name=name, help=summary)
-    is_command = bool(arguments) and arguments[0] in _COMMANDS
+    is_command = arguments[0] in _COMMANDS
     if not is_command:
         from gnnviz.cli.window import window
 

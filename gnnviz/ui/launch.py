@@ -42,7 +42,7 @@ def running_app(folder: Path) -> Iterator[App]:
             app.session.tasks.close()
 
 
-def launch(source: str | None, options: ReadOptions) -> None:
+def launch(source: str | None = None, options: ReadOptions | None = None) -> None:
     """Shows `source`, or else the karate club, and returns when the window has closed."""
     with running_app(platformdirs.user_state_path("gnnviz")) as app:
         if source is None:
