@@ -27,6 +27,8 @@ def wait(qtbot):
 
 def shown_round(app):
     step = app.mode("step")
+    if step.source.pending:  # The earlier trace stays on screen for a moment.
+        return None
     return step.source.is_current and step.stepper.view and step.stepper.view.reader.trace.rounds[0]
 
 
