@@ -7,6 +7,7 @@ from importlib import import_module
 import numpy as np
 from PySide6.QtCore import QByteArray, QObject, QPointF, QTimer
 from PySide6.QtWidgets import QMenu
+from threadpoolctl import threadpool_limits
 
 from gnnviz.analysis.summary import describe_node
 from gnnviz.core.arrays import Floats
@@ -83,6 +84,8 @@ class App(QObject):
 
     def finish_starting(self) -> None:
         """What can wait until the window has been drawn."""
+        # Threads that wait for each other on busy cores turn a small product into a stall.
+        threadpool_limits(1, user_api="blas")
         self.session.tasks.pool.warm_up(Lane.TRAINING)
         QTimer.singleShot(1500, self, partial(self.session.tasks.pool.warm_up, Lane.INSPECTION))
         self._one_by_one(

@@ -4,6 +4,7 @@ import time
 import uuid
 from functools import partial
 from pathlib import Path
+from threading import Thread
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 from PySide6.QtWidgets import QMessageBox, QWidget
@@ -82,7 +83,10 @@ class Autosave(QObject):
     def _discard(self) -> None:
         if self._task is not None:
             self._task.cancel()
-        self.path.unlink(missing_ok=True)
+        if self.path.exists():
+            # Deleting gigabytes takes a while, so only the renaming happens on this thread.
+            discarded = self.path.replace(self._folder / f".{uuid.uuid4().hex}")
+            Thread(target=discarded.unlink).start()
 
     def _write(self, document: Document, progress: Progress) -> float:
         from gnnviz.formats.document_file import save_document
