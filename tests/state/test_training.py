@@ -101,6 +101,18 @@ def test_a_dead_worker_loses_no_frame_and_the_next_run_works(
     assert finished().outcome == "finished" and len(state.runs.all) == 2
 
 
+@pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="freezes the worker by signal")
+def test_stopping_a_hung_worker_loses_no_frame_and_the_next_run_works(
+    state, pool, under_way, finished
+):
+    os.kill(pool.workers[Lane.TRAINING].pid, signal.SIGSTOP)
+    state.training.stop()
+    run = finished()
+    assert run.outcome == "stopped" and run.last_epoch >= under_way.last_epoch
+    state.training.start(SHORT)
+    assert finished().outcome == "finished" and len(state.runs.all) == 2
+
+
 def test_editing_and_undoing_mid_run_leave_the_run_on_its_own_graph(
     state, session, karate, under_way, wait
 ):

@@ -83,3 +83,16 @@ def test_cancel_and_failure_leave_the_dialog_usable_and_no_file(dialog, qtbot, t
     QTest.mouseClick(dialog.cancel_button, LEFT)
     qtbot.waitUntil(lambda: not list(folder.iterdir()))
     assert dialog.isVisible() and dialog.save_button.isEnabled()
+
+
+def test_closing_the_window_mid_export_ends_the_work_and_leaves_no_file(app, qtbot, tmp_path):
+    folder, endless = tmp_path / "out", Figure("blank", "Blank", lambda *_: None, 0, 4000, "epoch")
+    folder.mkdir()
+    dialog = ExportDialog([endless], app.session, app.window)
+    dialog.open()
+    QTest.mouseClick(format_button(dialog, "GIF"), LEFT)
+    dialog.save(folder / "a.gif")
+    qtbot.waitUntil(lambda: "Frame" in dialog.status.text(), timeout=30_000)
+    assert app.window.close()
+    qtbot.waitUntil(lambda: not list(folder.iterdir()), timeout=30_000)
+    assert not app.session.tasks.running
