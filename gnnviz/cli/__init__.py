@@ -1,5 +1,6 @@
 """The command line. Each command's module loads only when it is run."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -20,6 +21,9 @@ _COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     prepare_process()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Formulas and names do not fit the code page that Windows gives a pipe or a file.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         _dispatch(list(sys.argv[1:] if arguments is None else arguments))
     except UserError as error:

@@ -38,7 +38,7 @@ def run_python(*arguments, **environment):
     inherited = {name: value for name, value in os.environ.items() if name not in hidden}
     command = [sys.executable, *arguments]
     return subprocess.run(
-        command, env=inherited | environment, capture_output=True, text=True, timeout=200
+        command, env=inherited | environment, capture_output=True, encoding="utf-8", timeout=200
     )
 
 
@@ -67,3 +67,10 @@ def test_version_and_a_mistyped_option(cli):
     mistaken = cli("info", "karate", "--jsno")
     assert (mistaken.code, mistaken.out) == (1, "")
     assert "--jsno" in mistaken.err
+
+
+def test_results_are_printed_whatever_the_code_page(tmp_path):
+    path = tmp_path / "edges.csv"
+    path.write_text("source,target\n北京,北京\n", encoding="utf-8")
+    finished = run_python("-m", "gnnviz", "info", path, PYTHONIOENCODING="cp1252")
+    assert (finished.returncode, "北京" in finished.stdout) == (0, True)
