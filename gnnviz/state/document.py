@@ -12,6 +12,7 @@ from gnnviz.core.arrays import Floats
 from gnnviz.core.document import Document
 from gnnviz.core.graph import Graph
 from gnnviz.core.run import Run
+from gnnviz.core.specs import ModelSpec
 from gnnviz.state.history import History, Snapshot
 from gnnviz.state.selection import Selection
 
@@ -69,6 +70,9 @@ class DocumentState(QObject):
         if self.path is None:
             return now.holds_code and _settings(now) != _settings(saved)
         return now.positions is not saved.positions or _settings(now) != _settings(saved)
+
+    def awaits_consent(self, model: ModelSpec) -> bool:
+        return model.runs_user_code and not self.code_trusted
 
     def why_not_editable(self) -> str | None:
         if self.member is not None:

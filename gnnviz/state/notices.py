@@ -1,7 +1,8 @@
 """Problems and hints, shown inline with a remedy."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
@@ -60,6 +61,14 @@ class Notices(QObject):
 
     def report(self, error: BaseException) -> None:
         self.show("error", Notice(describe(error), "error"))
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """A `UserError` ends the block, and becomes a notice."""
+        try:
+            yield
+        except UserError as error:
+            self.report(error)
 
 
 def describe(error: BaseException) -> str:

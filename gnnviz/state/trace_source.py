@@ -86,7 +86,7 @@ class TraceSource(QObject):
     @property
     def awaits_consent(self) -> bool:
         recorded = self.moment is not None and self.moment.run.recorded
-        return self.spec.runs_user_code and not (recorded or self._document.code_trusted)
+        return not recorded and self._document.awaits_consent(self.spec)
 
     def set_active(self, active: bool) -> None:
         self._active = active

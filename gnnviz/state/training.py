@@ -75,7 +75,7 @@ class Training(QObject):
         if not self._document.whole.num_nodes:
             return "The graph has no nodes. Draw or open one first."
         spec = spec or self.spec
-        if spec.model.runs_user_code and not self._document.code_trusted:
+        if self._document.awaits_consent(spec.model):
             return AWAITS_CONSENT
         if spec.model.kind not in EMBEDDING_MODELS and not self.has_classes(spec):
             return (
@@ -90,11 +90,7 @@ class Training(QObject):
             return "Train a model first."
         if not run.frames[-1].weights:
             return "This run holds no weights: it was recorded from your own training loop."
-        return (
-            AWAITS_CONSENT
-            if run.spec.model.runs_user_code and not self._document.code_trusted
-            else None
-        )
+        return AWAITS_CONSENT if self._document.awaits_consent(run.spec.model) else None
 
     def why_not_question(self, run: Run | None) -> str | None:
         """Why the run's model cannot be asked about nodes and edges."""

@@ -228,10 +228,9 @@ class App(QObject):
 
     def _choose_mode(self) -> None:
         navigation = self.session.navigation
-        if self.session.document.whole.collection is not None:
-            navigation.go("gallery" if navigation.mode == "explore" else navigation.mode)
-        elif navigation.mode == "gallery":
-            navigation.go("explore")
+        if navigation.mode in ("explore", "gallery"):
+            is_collection = self.session.document.whole.collection is not None
+            navigation.go("gallery" if is_collection else "explore")
 
     def _escape(self) -> None:
         if self.session.preferences.presenting:

@@ -7,7 +7,6 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
-from gnnviz.core.errors import UserError
 from gnnviz.state.navigation import Navigation
 from gnnviz.state.notices import Notices
 from gnnviz.ui.widgets.commands import Command
@@ -65,11 +64,9 @@ class Menus(QObject):
         return command.why_not()
 
     def _run(self, command: Command) -> None:
-        try:
+        with self._notices.reporting():
             if self._why_not(command) is None:
                 command.run()
-        except UserError as error:
-            self._notices.report(error)
         self.refresh()
 
     def _new_menu(self, path: str, title: str) -> QMenu:

@@ -3,7 +3,6 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
-from gnnviz.core.errors import UserError
 from gnnviz.state.navigation import Navigation
 from gnnviz.state.notices import Notice, Notices
 from gnnviz.ui.widgets.controls import button, icon_button
@@ -47,11 +46,9 @@ class NoticeCard(QFrame):
         self._notices.dismiss(self.key)
 
     def _apply(self) -> None:
-        try:
+        with self._notices.reporting():
             if self.notice.apply is not None:
                 self.notice.apply()
-        except UserError as error:
-            self._notices.report(error)
 
 
 class NoticeStack(QWidget):

@@ -1,6 +1,6 @@
 """Presentation mode: full screen, large type and no side panels."""
 
-from gnnviz.state.notices import Notice, Notices
+from gnnviz.state.notices import Notices
 from gnnviz.state.preferences import Preferences
 from gnnviz.ui.widgets.commands import Command
 from gnnviz.ui.window import Window
@@ -29,6 +29,6 @@ class Presentation:
         if presenting:
             self._state_before = self._window.windowState()
             self._window.showFullScreen()
-            self._notices.show("done", Notice("Press Esc to stop presenting.", "done"))
+            self._notices.confirm("Press Esc to stop presenting.")
         else:
             self._window.setWindowState(self._state_before)

@@ -1,7 +1,7 @@
 """The top bar: the graph's name and size, the modes, work in progress, and Export."""
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from gnnviz.core.wording import counted
 from gnnviz.state.document import DocumentState
@@ -9,7 +9,7 @@ from gnnviz.state.navigation import Navigation
 from gnnviz.state.tasks import Task, Tasks
 from gnnviz.ui.widgets.controls import Segmented, button, icon_button
 from gnnviz.ui.widgets.layout import STRETCH, column, framed, row
-from gnnviz.ui.widgets.properties import configured
+from gnnviz.ui.widgets.progress_bar import ProgressBar
 from gnnviz.ui.widgets.style import LARGE, MEDIUM, SMALL
 from gnnviz.ui.widgets.text import ElidedLabel
 
@@ -31,7 +31,7 @@ class Activity(QWidget):
         super().__init__()
         self._tasks = tasks
         self.text = ElidedLabel(role="muted")
-        self.bar = configured(QProgressBar(textVisible=False), accessibleName="Progress")
+        self.bar = ProgressBar()
         self.cancel = icon_button("close-circle-outline", "Cancel", self._cancel, size=16)
         self.setLayout(row(column(self.text, self.bar, spacing=2), self.cancel, spacing=SMALL))
         self.setMaximumWidth(240)
@@ -55,11 +55,7 @@ class Activity(QWidget):
             self.hide()
             return
         self.text.setText(task.text or f"{task.title}…")
-        # A new value would otherwise repaint the whole window on the spot, between its frames.
-        self.bar.setUpdatesEnabled(False)
-        self.bar.setMaximum(0 if task.fraction is None else 1000)
-        self.bar.setValue(round((task.fraction or 0) * 1000))
-        self.bar.setUpdatesEnabled(True)
+        self.bar.show_fraction(task.fraction)
         if self.isHidden() and not self._delay.isActive():
             self._delay.start()
 

@@ -36,10 +36,8 @@ class Editor:
         then: Callable[[], object] = lambda: None,
     ) -> None:
         """Like `attempt`, and a refusal becomes a notice."""
-        try:
+        with self._notices.reporting():
             self.attempt(label, edit, added_at, then)
-        except UserError as error:
-            self._notices.report(error)
 
     def attempt(
         self,

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtGui import QGuiApplication, QImage
-from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from gnnviz.core.errors import UserError
 from gnnviz.core.progress import Progress
@@ -21,6 +21,7 @@ from gnnviz.ui.export.preview import Preview
 from gnnviz.ui.widgets.controls import button
 from gnnviz.ui.widgets.file_dialogs import choose_save_path
 from gnnviz.ui.widgets.layout import column, row
+from gnnviz.ui.widgets.progress_bar import ProgressBar
 from gnnviz.ui.widgets.style import HUGE
 from gnnviz.ui.widgets.text import Label, TextRole
 
@@ -34,7 +35,7 @@ class ExportDialog(QDialog):
         self._task: Task | None = None
         theme = session.preferences.theme
         self.form, self.preview = ExportForm(figures, theme.canvas), Preview(session.tasks, theme)
-        self.status, self.bar = Label(wrap=True), QProgressBar(textVisible=False)
+        self.status, self.bar = Label(wrap=True), ProgressBar()
         self.copy_button = button("Copy", self.copy, tip="Put the picture on the clipboard")
         self.cancel_button = button("Cancel", self.reject, tip="Stop exporting, or close")
         self.save_button = button("Save…", self._choose_path, tip="Write a file", role="primary")
@@ -117,10 +118,8 @@ class ExportDialog(QDialog):
 
     def _show_progress(self) -> None:
         if self._task is not None and self._task.running:
-            fraction = self._task.fraction
             self._say(self._task.text or "Drawing", "muted")
-            self.bar.setMaximum(0 if fraction is None else 1000)
-            self.bar.setValue(round(1000 * (fraction or 0)))
+            self.bar.show_fraction(self._task.fraction)
 
     def _fail(self, error: Exception) -> None:
         self._refresh()

@@ -3,12 +3,13 @@
 from collections.abc import Collection, Sequence
 from typing import Any, Literal, get_args, get_origin
 
-from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QValidator, QWheelEvent
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QWidget
 
+from gnnviz.core.errors import UserError
+from gnnviz.core.specs import Spec
 from gnnviz.ui.widgets.controls import Choice
 from gnnviz.ui.widgets.layout import form
 
@@ -62,7 +63,7 @@ class SpecForm(QWidget):
 
     edited = Signal(object)
 
-    def __init__(self, spec: BaseModel, names: Sequence[str]) -> None:
+    def __init__(self, spec: Spec, names: Sequence[str]) -> None:
         super().__init__()
         self.spec: Any = spec
         self.controls: dict[str, Any] = {}
@@ -72,7 +73,7 @@ class SpecForm(QWidget):
             self._add(name, type(spec).model_fields[name])
         self.set_spec(spec)
 
-    def set_spec(self, spec: BaseModel) -> None:
+    def set_spec(self, spec: Spec) -> None:
         self.spec = spec
         for name, control in self.controls.items():
             value = getattr(spec, name)
@@ -113,8 +114,8 @@ class SpecForm(QWidget):
 
     def _change(self, name: str, value: object) -> None:
         try:
-            self.spec = type(self.spec)(**{**dict(self.spec), name: value})
-        except ValidationError:
+            self.spec = self.spec.changed(**{name: value})
+        except UserError:
             self.set_spec(self.spec)
         else:
             self.edited.emit(self.spec)
