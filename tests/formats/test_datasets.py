@@ -236,3 +236,14 @@ def test_the_public_graphs_find_their_label(shared, edges, nodes, classes):
     graph = read_source(shared / edges, ReadOptions(nodes=nodes and shared / nodes, ask=True)).graph
     assert len(graph.ndata[graph.label].classes()[1]) == classes
     assert graph.label not in graph.features
+
+
+def test_dgls_karate_files_hold_the_same_club_as_the_example(shared, karate):
+    options = ReadOptions(nodes=shared / "files/dgl_karate_nodes.csv")
+    graph = read_source(shared / "files/dgl_karate_edges.csv", options).graph
+    degrees = graph.messages.in_degrees.tolist()
+    assert (graph.num_nodes, len(graph.messages)) == (34, 156)
+    assert (degrees[:5], degrees[-3:]) == ([16, 9, 10, 6, 3], [6, 12, 17])
+    classes, names = graph.ndata[graph.label].classes()
+    assert names[0] == "Mr. Hi"
+    assert classes.tolist() == karate.ndata[karate.label].classes()[0].tolist()
