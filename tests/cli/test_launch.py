@@ -33,6 +33,22 @@ sys.exit(main([]))
 """
 
 
+COPIER = """
+import sys
+from gnnviz.ui.app import App
+
+def drive(app):
+    app.session.selection.select([0, 1])
+    app.menus.action("Copy").trigger()
+    print(qApp.clipboard().text().split())
+    app.window.close()
+
+App.finish_starting = drive
+from gnnviz.cli import main
+sys.exit(main([]))
+"""
+
+
 def run_python(*arguments, **environment):
     hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     inherited = {name: value for name, value in os.environ.items() if name not in hidden}
@@ -52,6 +68,11 @@ def test_the_launch_is_light_and_closing_mid_run_leaves_no_process():
     for pid in pids.split():
         with pytest.raises(ProcessLookupError):
             os.kill(int(pid), 0)
+
+
+def test_quitting_with_nodes_on_the_clipboard_ends_cleanly():
+    finished = run_python("-c", COPIER, QT_QPA_PLATFORM="offscreen")
+    assert (finished.returncode, finished.stdout.strip()) == (0, "['0', '1']"), finished.stderr
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")

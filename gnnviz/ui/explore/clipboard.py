@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QMimeData, QPoint
+from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication
 
 from gnnviz.core.arrays import Floats, Indices
@@ -17,12 +17,11 @@ from gnnviz.ui.explore.edit_commands import Rules, command
 from gnnviz.ui.explore.editor import Editor
 from gnnviz.ui.widgets.commands import Command
 
-_FORMAT = "application/x-gnnviz-nodes"
 _NUDGE = QPoint(36, 36)
 
 
 class Clipboard:
-    """The system's clipboard gets the names as text, and a mark that the nodes are held here."""
+    """The system's clipboard gets the names. While it has them, pasting brings the nodes."""
 
     def __init__(
         self,
@@ -35,6 +34,7 @@ class Clipboard:
         self._document, self._selection, self._editor = document, selection, editor
         self._canvas, self._paste_text = canvas, paste_text
         self._copied: tuple[Graph, Indices, Floats] | None = None
+        self._copied_text = ""
 
     def commands(self, rules: Rules, delete: Callable[[], None]) -> list[Command]:
         def cut() -> None:
@@ -58,17 +58,16 @@ class Clipboard:
     def _copy(self) -> None:
         graph, nodes = self._document.graph, self._selection.nodes
         self._copied = graph, nodes, self._document.positions[nodes]
-        contents = QMimeData()
-        contents.setText("\n".join(graph.names[nodes].tolist()))
-        contents.setData(_FORMAT, graph.key.encode())
-        QApplication.clipboard().setMimeData(contents)
+        self._copied_text = "\n".join(graph.names[nodes].tolist())
+        # Not a QMimeData of ours: Qt can free that after Python has gone, which crashes the exit.
+        QApplication.clipboard().setText(self._copied_text)
 
     def _paste(self) -> None:
-        contents = QApplication.clipboard().mimeData()
-        if self._copied and contents and contents.data(_FORMAT) == self._copied[0].key.encode():
+        text = QApplication.clipboard().text()
+        if self._copied and text.splitlines() == self._copied_text.splitlines():
             self._paste_nodes(*self._copied)
-        elif text := QApplication.clipboard().text().strip():
-            self._paste_text(text)
+        elif text.strip():
+            self._paste_text(text.strip())
         else:
             raise UserError("There is nothing to paste. Copy some nodes, or src and dst lists.")
 
