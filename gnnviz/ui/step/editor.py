@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu, QPlainTextEdit, QWidget
 from gnnviz.core.specs import UserFunctions
 from gnnviz.core.user_code import TEMPLATES, CodeError, template
 from gnnviz.render.style import qcolour
+from gnnviz.state.document import DocumentState
 from gnnviz.state.preferences import Preferences
 from gnnviz.state.trace_source import TraceSource
 from gnnviz.ui.widgets.code_text import CodeText, code_font
@@ -22,14 +23,18 @@ _FIELDS = (
     'Nodes have "h" and "degree", and edges have "w". Leave the result in "h".\n'
     "torch, F, dgl and fn are imported. It runs when you pause."
 )
+_AS_A_LAYER = "Each layer projects h, then runs these functions"
+_NOT_ON_COLLECTIONS = "Your functions train on a single graph. Open this one on its own first."
 
 
 class FunctionEditor(QWidget):
     train_requested = Signal()
 
-    def __init__(self, source: TraceSource, preferences: Preferences) -> None:
+    def __init__(
+        self, source: TraceSource, document: DocumentState, preferences: Preferences
+    ) -> None:
         super().__init__()
-        self._source, self._preferences = source, preferences
+        self._source, self._document, self._preferences = source, document, preferences
         self.text = CodeText("Your functions", preferences.theme)
         self.text.setToolTip(_FIELDS)
         self.output = configured(QPlainTextEdit(), readOnly=True, accessibleName="Printed output")
@@ -41,9 +46,7 @@ class FunctionEditor(QWidget):
         self.templates.setProperty("opensMenu", True)
         self.templates.setMenu(self._template_menu())
         self.run = button("Run", self._run_or_stop, tip="Run the functions again, or stop them")
-        self.train = button(
-            "Train as a layer", self._train, tip="Each layer projects h, then runs these functions"
-        )
+        self.train = button("Train as a layer", self._train)
         bar = row(self.templates, self.run, STRETCH, self.train)
         self.setLayout(column(bar, self.text, self.output, margin=MEDIUM))
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
@@ -103,8 +106,10 @@ class FunctionEditor(QWidget):
             self.text.setPlainText(self._shown.source if self._shown else "")
             self._pause.stop()
         self.run.setText("Stop" if source.pending else "Run")
-        for control in (self.run, self.train):
-            control.setEnabled(not source.awaits_consent)
+        self.run.setEnabled(not source.awaits_consent)
+        is_single = self._document.whole.collection is None
+        self.train.setEnabled(is_single and not source.awaits_consent)
+        self.train.setToolTip(_AS_A_LAYER if is_single else _NOT_ON_COLLECTIONS)
         error = source.error if isinstance(source.error, CodeError) else None
         failed = [error.line - 1] if error and error.line else []
         self.text.light_lines(failed, qcolour(self._preferences.theme.error, 0.2))

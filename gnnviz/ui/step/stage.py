@@ -92,7 +92,7 @@ class Stage(QSplitter):
         super().__init__(Qt.Orientation.Vertical)
         self._stepper, self._session = stepper, session
         preferences = session.preferences
-        self.editor = FunctionEditor(stepper.source, preferences)
+        self.editor = FunctionEditor(stepper.source, session.document, preferences)
         self.tabs = Segmented(_TABS)
         self.tabs.setAccessibleName("View of the round")
         self.shelves = ShelvesView(stepper, session.picture)

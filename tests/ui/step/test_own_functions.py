@@ -7,6 +7,7 @@ from gnnviz.core.document import Document
 from gnnviz.core.specs import ModelSpec, UserFunctions
 from gnnviz.core.user_code import template
 from gnnviz.formats.examples import five_nodes
+from gnnviz.formats.motifs import motifs
 from gnnviz.ui.widgets.consent import ConsentDialog
 
 LEFT = Qt.MouseButton.LeftButton
@@ -42,6 +43,15 @@ def test_writing_failing_and_keeping_functions(open_step):
     QTest.mouseClick(editor.train, LEFT)
     assert step.session.navigation.mode == "train"
     assert step.session.document.document.train_spec.model.functions.source == broken
+
+
+def test_a_collection_can_be_stepped_through_and_says_why_it_cannot_be_trained(open_step):
+    step = open_step(Document.of(motifs(9)))
+    step.session.navigation.go("step")
+    step.choose(step.mode.settings.model, "Your functions")
+    train = step.stage.editor.train
+    assert step.stepper.view is not None
+    assert not train.isEnabled() and "single graph" in train.toolTip()
 
 
 def test_an_endless_loop_is_stopped(open_step, tmp_path, monkeypatch):
