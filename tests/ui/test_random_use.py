@@ -23,8 +23,10 @@ from gnnviz.core.column import Column
 from gnnviz.core.document import Document
 from gnnviz.core.graph import Graph
 from gnnviz.formats.examples import EXAMPLES
+from gnnviz.jobs.request import Lane
 
-SEED = int(os.environ.get("GNNVIZ_TEST_SEED", "0"))
+SEED = os.environ.get("GNNVIZ_TEST_SEED")
+"""With one, actions also overtake background work, so the path differs from run to run."""
 ACTIONS = 2500
 LEFT, Key, Modifier = Qt.MouseButton.LeftButton, Qt.Key, Qt.KeyboardModifier
 LEAVES_THE_TEST = {"Quit", "Open log", "Present", "Light", "Dark", "System"}
@@ -52,7 +54,7 @@ def awkward_documents():
 
 class Monkey:
     def __init__(self, app):
-        self.app, self.random, self.documents = app, random.Random(SEED), awkward_documents()
+        self.app, self.random, self.documents = app, random.Random(), awkward_documents()
         self.weights = {
             self.command: 12,
             self.press_button: 18,
@@ -67,9 +69,20 @@ class Monkey:
             self.open: 0.5,
         }
 
-    def act(self):
+    def act(self, turn):
+        self.random.seed(f"{SEED} {turn}")
         self.random.choices(list(self.weights), self.weights.values())[0]()
         QTest.qWait(1)
+        self.answer_dialogs()
+        while SEED is None and self.is_waiting_for_work():
+            QTest.qWait(1)
+
+    def is_waiting_for_work(self):
+        is_paused = self.app.mode("train").state.training.paused
+        return any(
+            not (is_paused and task.job.request.lane is Lane.TRAINING)
+            for task in self.app.session.tasks.running
+        )
 
     def answer_dialogs(self):
         if popup := QApplication.activePopupWidget():
@@ -168,8 +181,8 @@ def test_random_use_raises_nothing_and_leaves_a_document_that_saves(qtbot, app, 
     answering = QTimer(app.window, interval=5)
     answering.timeout.connect(monkey.answer_dialogs)
     answering.start()
-    for _ in range(ACTIONS):
-        monkey.act()
+    for turn in range(ACTIONS):
+        monkey.act(turn)
     document = app.session.document.document
     save_document(document, tmp_path / "used.gnnviz")
     assert load_document(tmp_path / "used.gnnviz").graph == document.graph
