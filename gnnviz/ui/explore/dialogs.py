@@ -13,16 +13,23 @@ from gnnviz.ui.widgets.style import HUGE, LARGE
 from gnnviz.ui.widgets.text import Label
 
 _WIDTH = 380
+_DIRECT = Qt.FindChildOption.FindDirectChildrenOnly
 
 
 class Prompt(QDialog):
     """Opens at once. If `act` refuses, it says why and stays open with what was typed."""
 
     def __init__(
-        self, parent: QWidget, title: str, verb: str, act: Callable[[], object], *items: Item
+        self,
+        parent: QWidget,
+        title: str,
+        verb: str,
+        act: Callable[[], object],
+        *items: Item,
+        concerns_graph: bool = True,
     ) -> None:
         super().__init__(parent.window())
-        self._act = act
+        self._act, self.concerns_graph = act, concerns_graph
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(_WIDTH)
@@ -42,6 +49,13 @@ class Prompt(QDialog):
             self.adjustSize()
         else:
             super().accept()
+
+
+def withdraw_prompts(parent: QWidget) -> None:
+    """A file can finish opening behind a prompt, whose answer would go to the wrong graph."""
+    for prompt in parent.window().findChildren(Prompt, options=_DIRECT):
+        if prompt.concerns_graph:
+            prompt.reject()
 
 
 def ask_name(parent: QWidget, title: str, name: str, act: Callable[[str], object]) -> None:

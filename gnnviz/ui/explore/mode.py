@@ -14,6 +14,7 @@ from gnnviz.state.session import Session
 from gnnviz.ui.canvas.graph_canvas import GraphCanvas
 from gnnviz.ui.explore.checkup_panel import CheckupPanel
 from gnnviz.ui.explore.clipboard import Clipboard
+from gnnviz.ui.explore.dialogs import withdraw_prompts
 from gnnviz.ui.explore.draw_tool import DrawTool
 from gnnviz.ui.explore.edit_commands import Rules, SelectionActions, command
 from gnnviz.ui.explore.editor import Editor
@@ -49,6 +50,7 @@ class ExploreMode(Mode):
         self._build_centre()
         self._build_side_panels()
         self.commands = self._commands()
+        session.document.graph_changed.connect(self._withdraw_prompts)
         session.document.graph_changed.connect(self._refresh)
         session.preferences.theme_changed.connect(self._refresh)
         session.document.view_changed.connect(self._refresh_view)
@@ -159,6 +161,9 @@ class ExploreMode(Mode):
             ),
             *self.layouts.commands,
         ]
+
+    def _withdraw_prompts(self) -> None:
+        withdraw_prompts(self.canvas)
 
     def _refresh(self) -> None:
         if not self.active:

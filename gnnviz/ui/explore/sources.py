@@ -92,6 +92,7 @@ class Sources:
             make,
             Label(about, "muted", wrap=True),
             fields,
+            concerns_graph=False,
         )
 
     def _ask_generator(self, name: str) -> None:
@@ -103,7 +104,7 @@ class Sources:
             self.open(fields.spec.build)
 
         about = Label(type(last).__doc__ or "", "muted", wrap=True)
-        Prompt(self._parent, last.title, "Generate", make, about, fields)
+        Prompt(self._parent, last.title, "Generate", make, about, fields, concerns_graph=False)
 
 
 def _list_field(example: str) -> QPlainTextEdit:

@@ -106,6 +106,13 @@ def test_renaming_refuses_a_taken_name_and_shows_markup_as_text(five):
     assert "&lt;b&gt;An" in five.mode.selected.sends_to.text()
 
 
+def test_a_prompt_goes_with_the_graph_that_it_asked_about(five, karate):
+    five.double_click(*five.canvas.node_point(1).toTuple())
+    assert five.prompt is not None
+    five.document.open(Document("Another", karate))
+    assert five.prompt is None
+
+
 def test_copy_and_paste_bring_edges_and_data(five):
     five.selection.select([0, 1])
     five.press("Ctrl+C")
