@@ -19,6 +19,7 @@ from gnnviz.core.features import feature_names, is_learnable, newcomer_obstacle
 from gnnviz.core.graph import Graph
 from gnnviz.core.limits import FEATURE_CELLS
 from gnnviz.core.specs import WEIGHTLESS_MODELS, ModelSpec, Scaling
+from gnnviz.core.wording import listed
 from gnnviz.engine.scaling import Matrix, Scaler, is_mostly_zero
 from gnnviz.engine.sparse import Rows, SparseMatrix, dense
 
@@ -65,6 +66,8 @@ class Encoder:
         for scalars, group in groupby(fixed, key=lambda name: _is_scalar(graph, name)):
             for columns in [tuple(group)] if scalars else [(name,) for name in group]:
                 self._parts.append(self._fit(columns, rows))
+        if graph.num_nodes and not self.width:
+            raise UserError(f"There are no values in {listed(names)}. Choose other features.")
 
     def _fit(
         self, names: tuple[str, ...], rows: Indices | None

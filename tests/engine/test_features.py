@@ -115,3 +115,10 @@ def test_a_column_that_has_changed_since_fitting_is_reported():
     for edited in (replace(graph, ndata={}, features=()), table(x=np.ones((2, 3)))):
         with pytest.raises(UserError, match="Retrain"):
             Encoder(graph, ModelSpec()).fixed(edited)
+
+
+def test_a_text_column_without_any_value_is_no_feature():
+    blank = {"kind": Column.from_text([None, None])}
+    graph = Graph.numbered([0], [1]).with_data(ndata=blank, features=("kind",))
+    with pytest.raises(UserError, match="no values in kind"):
+        Encoder(graph, ModelSpec(kind="sum"))

@@ -63,7 +63,8 @@ class LayerView:
         return str(self.names[node]) if extra < 0 else self.reader.trace.extra_nodes[extra]
 
     def flat(self, tensor: Tensor, rows: ArrayLike) -> Array:
-        return self.reader.rows(tensor, rows).reshape(-1, tensor.width)
+        values = self.reader.rows(tensor, rows)
+        return values.reshape(len(values), tensor.width)
 
 
 @dataclass(frozen=True, eq=False)
