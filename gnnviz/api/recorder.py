@@ -143,7 +143,7 @@ class Recorder:
             warnings.warn(
                 f"gnnviz: Recording has stopped, and training goes on. {error}", stacklevel=3
             )
-            self._release().abandon()
+            self._release().close()
 
     def _close(self, outcome: Outcome, explanation: str) -> None:
         self._closed = True

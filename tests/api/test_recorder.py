@@ -16,7 +16,7 @@ import gnnviz
 from gnnviz.core import run as run_module
 from gnnviz.core.errors import UserError
 from gnnviz.engine.runtime import dgl, dglnn
-from gnnviz.formats.document_file import load_document
+from gnnviz.formats.document_file import load_document, read_further
 from gnnviz.formats.motifs import motifs
 
 
@@ -259,9 +259,33 @@ def test_an_exception_closes_the_file_and_passes_through(g, path):
         raise KeyboardInterrupt
     run = load_document(path).runs[0]
     assert run.outcome == "stopped" and "KeyboardInterrupt" in run.explanation
-    assert run.history["loss"].tolist() == [3] and path.read_bytes().startswith(b"PK")
+    assert run.history["loss"].tolist() == [3]
     with pytest.raises(UserError, match="closed"):
         recorder.log(loss=1)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="an open file cannot be removed there")
+def test_a_file_removed_meanwhile_is_whole_after_closing(g, path):
+    model = Sage()
+    with gnnviz.Recorder(path, g, model) as recorder:
+        for epoch in range(3):
+            model(g, g.ndata["feat"])
+            recorder.log(loss=epoch)
+            path.unlink(missing_ok=True)
+    (run,) = gnnviz.load(path).runs
+    assert run.epochs.tolist() == [0, 1, 2, 3] and run.outcome == "finished"
+
+
+def test_following_ends_when_the_recorder_closes(g, path):
+    model = Sage()
+    with gnnviz.Recorder(path, g, model) as recorder:
+        model(g, g.ndata["feat"])
+        recorder.log(loss=1)
+        run, bookmark = read_further(path, load_document(path).runs[0], None)
+        assert run.outcome == "running" and bookmark is not None
+    run, bookmark = read_further(path, run, bookmark)
+    assert (run.outcome, len(run.frames), bookmark) == ("finished", 2, None)
+    assert run.train_seconds > 0
 
 
 def test_a_full_disk_stops_the_recording_and_not_the_training(g, path):

@@ -2,6 +2,7 @@ import io
 import json
 import os
 import zipfile
+from contextlib import closing
 from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 
@@ -97,7 +98,7 @@ def test_everything_comes_back_and_the_graph_is_shared(document, saved):
     assert_same(document, loaded)
     assert loaded.runs[0].graph is loaded.graph is loaded.runs[1].graph
     with zipfile.ZipFile(saved) as archive:
-        assert archive.read("content.json").count(b"007") == 1
+        assert archive.read("content.json").count(b'"007"') == 1
 
 
 @pytest.mark.parametrize("graph", [Graph.empty(), Graph.numbered([], [], 1), motifs(4).graph])
@@ -133,6 +134,21 @@ def test_a_sample_of_each_version_still_opens(version):
     from gnnviz.engine.network import restore_network
 
     np.testing.assert_allclose(restore_network(run).embeddings()[-1], output, atol=1e-6)
+
+
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_a_recording_of_each_version_still_opens(version, document):
+    path, whole = SAMPLES / f"recording-{version}.gnnviz", document.runs[0]
+    if not path.exists():
+        begun = replace(whole, frames=(), history={}, outcome="running", recorded=True)
+        with closing(JournalWriter(path, replace(document, runs=(begun,)))) as writer:
+            for frame in whole.frames:
+                writer.append(RunUpdate((frame,), {"loss": np.array([frame.epoch / 2])}))
+            writer.append(RunUpdate(outcome="finished"))
+        pytest.fail(f"{path.name} was missing, and has been written. Commit it.")
+    (run,) = load_document(path).runs
+    assert run.history["loss"].tolist() == [0, 0.5, 1, 1.5] and run.outcome == "finished"
+    assert [frame.embeddings[-1].shape for frame in run.frames] == [(5, 2)] * 4
 
 
 def test_a_run_saved_while_training_opens_as_stopped(document, tmp_path):

@@ -27,14 +27,14 @@ def replay(
     rows: int,
     known: Outputs | None = None,
 ) -> dict[str, Tensor]:
-    """Each layer's output. The first calls of layers give `known` results, and are not run."""
+    """A copy of each layer's output. The first calls give `known` results, and are not run."""
     if known and known[-1][0] is model:
         return named_rows(layers, known[:-1], known[-1][1], rows)
     private = arguments.private()
     with _attributes_kept(model), undisturbed(model), watching(layers) as outputs:
         _answer_with(known or [])
         final = model(*private.args, **private.kwargs)
-        return named_rows(layers, outputs, final, rows)
+        return named_rows(layers, outputs, copied(final), rows)
 
 
 def stored_trace(model: nn.Module, arguments: Arguments, num_nodes: int) -> Trace:

@@ -33,8 +33,10 @@ class RunBuilder:
     def __init__(self, graph: Graph, name: str) -> None:
         targets = _targets(graph)
         spec = TrainSpec(model=ModelSpec(kind=RECORDED), epochs=1)
-        parts = (targets.split, targets.labels, targets.class_names)
-        self.run = Run(uuid.uuid4().hex, name, graph, spec, *parts, (), recorded=True)
+        truth = (targets.split, targets.labels, targets.class_names)
+        self.run = Run(uuid.uuid4().hex, name, graph, spec, *truth, (), recorded=True)
+        parts = [(f"{name}_accuracy", p) for name, p in vars(targets.split).items() if len(p)]
+        self._parts = parts or [("accuracy", np.flatnonzero(targets.labels != MISSING))]
         self.epoch = 0
         """The one that the next update describes."""
         self.divergence = ""
@@ -107,11 +109,7 @@ class RunBuilder:
 
     def _accuracies(self, frame: Frame) -> dict[str, float]:
         right = frame.embeddings[-1].argmax(axis=1) == self.run.labels
-        parts = {
-            f"{name}_accuracy": part for name, part in vars(self.run.split).items() if len(part)
-        }
-        parts = parts or {"accuracy": np.flatnonzero(self.run.labels != MISSING)}
-        return {name: float(right[part].mean()) for name, part in parts.items()}
+        return {name: np.count_nonzero(right[part]) / len(part) for name, part in self._parts}
 
 
 def single_pass(model: Any, source: Any, graph: Graph, features: Any) -> Run:

@@ -100,7 +100,7 @@ class Subject:
 
     def embeddings(self, arguments: Arguments, known: Outputs | None = None) -> dict[str, Floats]:
         outputs = replay(self.model, arguments, self.layers, self.items, known)
-        return {name: tables.array_of(output.float()) for name, output in outputs.items()}
+        return {name: output.to("cpu", torch.float32).numpy() for name, output in outputs.items()}
 
     def trace(self, inputs: Inputs) -> Trace | None:
         if inputs.traced is None:

@@ -53,7 +53,10 @@ def undisturbed(model: nn.Module) -> Iterator[None]:
     modes = {module: module.training for module in model.modules()}
     buffers = [(b, b.clone()) for b in model.buffers() if not nn.parameter.is_lazy(b)]
     devices = {weight.device for weight in model.parameters() if weight.is_cuda}
-    python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
+    python_state = random.getstate()
+    numpy_state: Any = np.random.get_state(legacy=False)  # noqa: NPY002
+    if "key" in (words := numpy_state["state"]):
+        words["key"] = words["key"].tolist()  # numpy takes a list back ten times as fast.
     with torch.random.fork_rng(devices), torch.no_grad():
         try:
             model.eval()

@@ -45,9 +45,12 @@ def read_further(path: Path, run: Run, bookmark: Bookmark | None) -> tuple[Run, 
             latest = next((other for other in reversed(runs) if other.recorded), run)
             return at_rest(latest, UNCLOSED), None
         if bookmark is not None and bookmark.token == token:
-            return read_growth(stream, run, bookmark)
-        document, bookmark = read_journal(stream)
-        return document.runs[0], bookmark
+            run, bookmark = read_growth(stream, run, bookmark)
+        else:
+            document, bookmark = read_journal(stream)
+            (run,) = document.runs
+        is_open = run.outcome == "running" or run.explanation == UNCLOSED
+        return run, bookmark if is_open else None
 
 
 def at_rest(run: Run, why: str) -> Run:

@@ -1,8 +1,8 @@
-"""A recording that is still being written: a document, then an update for each epoch.
+"""A recording: a document, then an update for each epoch, and one that says how the run ended.
 
 A zip keeps its directory at its end, so it cannot grow safely. A journal is a row of segments, each
 after its length. A reader stops at one that is not all there, whether the writer is still busy or
-was killed. Closing turns the journal into an ordinary `.gnnviz` file.
+was killed.
 """
 
 import io
@@ -41,17 +41,32 @@ class JournalWriter:
     """Starts a journal of a document that has one run, in the place of whatever is at `path`."""
 
     def __init__(self, path: Path, document: Document) -> None:
+        token = uuid.uuid4().bytes
         with replacing(path) as scratch, scratch.open("wb") as stream:
-            stream.write(_MAGIC + uuid.uuid4().bytes)
+            stream.write(_MAGIC + token)
             head = io.BytesIO()
             write_archive(head, document, SILENT)
             stream.writelines(_segment([head.getbuffer()]))
-        self._stream = path.open("ab")
+        self._path, self._stream = path, path.open("a+b")
+        self._head, self._updates_start = document.runs[0], Bookmark(token, self._stream.tell())
+
+    @property
+    def is_in_place(self) -> bool:
+        """False once something else has replaced the file, or removed it."""
+        own = os.fstat(self._stream.fileno())
+        return self._path.exists() and os.path.samestat(own, self._path.stat())
+
+    def run_so_far(self) -> Run:
+        return read_growth(self._stream, self._head, self._updates_start)[0]
 
     def append(self, update: RunUpdate) -> None:
         """Once this returns, the update outlives the process."""
         self._stream.writelines(_segment(packed(update)))
         self._stream.flush()
+
+    def sync(self) -> None:
+        """Once this returns, the updates outlive a power cut."""
+        os.fsync(self._stream.fileno())
 
     def close(self) -> None:
         # Only what `append` has already failed to write can be left to flush.
@@ -92,7 +107,7 @@ def read_growth(
                 raise
             break
         offset = stream.tell()
-    run = grown(run, updates)
+    run = _grown(run, updates)
     check(run)
     return run, replace(bookmark, offset=offset)
 
@@ -110,7 +125,7 @@ def _segments(stream: IO[bytes]) -> Iterator[bytes]:
         yield stream.read(length)
 
 
-def grown(run: Run, updates: Sequence[RunUpdate]) -> Run:
+def _grown(run: Run, updates: Sequence[RunUpdate]) -> Run:
     """The same as taking the updates one by one, which would be quadratic."""
     if not updates:
         return run

@@ -2,16 +2,16 @@
 
 import json
 import math
-import zlib
 from collections.abc import Iterable
 
 import numpy as np
+import xxhash
 
 from gnnviz.core.arrays import Array
 from gnnviz.formats.document_file.archive import Value, bytes_of, check_size
 from gnnviz.formats.document_file.codec import Decoder, Encoder
 
-_CHECKSUM_BYTES = 4
+_CHECKSUM_BYTES = 8
 
 
 def packed(value: object) -> list[memoryview]:
@@ -46,7 +46,7 @@ def unpacked(packet: bytes, declared: type[Value]) -> Value:
 
 
 def _checksum(pieces: Iterable[memoryview]) -> bytes:
-    checksum = 0
+    checksum = xxhash.xxh3_64()
     for piece in pieces:
-        checksum = zlib.crc32(piece, checksum)
-    return checksum.to_bytes(_CHECKSUM_BYTES, "little")
+        checksum.update(piece)
+    return checksum.digest()
