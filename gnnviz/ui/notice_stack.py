@@ -6,9 +6,10 @@ from PySide6.QtWidgets import QFrame, QLabel, QWidget
 from gnnviz.state.navigation import Navigation
 from gnnviz.state.notices import Notice, Notices
 from gnnviz.ui.widgets.controls import button, icon_button
+from gnnviz.ui.widgets.icons import set_icon
 from gnnviz.ui.widgets.layout import column, row
 from gnnviz.ui.widgets.properties import configured
-from gnnviz.ui.widgets.style import LARGE, MEDIUM, SMALL, icon
+from gnnviz.ui.widgets.style import LARGE, MEDIUM, SMALL
 from gnnviz.ui.widgets.text import Label
 
 _LOOKS = {
@@ -28,7 +29,8 @@ class NoticeCard(QFrame):
         super().__init__(parent)
         self.key, self.notice, self._notices = key, notice, notices
         configured(self, objectName="notice", level=notice.level)
-        mark = QLabel(pixmap=icon(*_LOOKS[notice.level]).pixmap(16, 16))
+        mark = QLabel()
+        set_icon(mark, *_LOOKS[notice.level])
         too_long = len(notice.text) > _LONGEST_TEXT
         self.text = Label(notice.text[:_LONGEST_TEXT] + "…" * too_long, wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)

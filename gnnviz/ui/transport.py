@@ -5,9 +5,10 @@ from PySide6.QtWidgets import QFrame, QSlider, QWidget
 
 from gnnviz.state.playhead import Playhead
 from gnnviz.ui.widgets.controls import Choice, icon_button
+from gnnviz.ui.widgets.icons import set_icon
 from gnnviz.ui.widgets.layout import row
 from gnnviz.ui.widgets.properties import configured
-from gnnviz.ui.widgets.style import LARGE, SMALL, icon
+from gnnviz.ui.widgets.style import LARGE, SMALL
 from gnnviz.ui.widgets.text import Label
 
 _SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
@@ -68,7 +69,7 @@ class TransportBar(QFrame):
 
     def _show_state(self) -> None:
         playing = self.playhead.playing
-        self.play.setIcon(icon("pause-circle" if playing else "play-circle", "accent"))
+        set_icon(self.play, "pause-circle" if playing else "play-circle", "accent")
         self.play.setToolTip("Pause (Space)" if playing else "Play (Space)")
         self.play.setAccessibleName(self.play.toolTip())
         self.speed.set_value(self.playhead.speed)

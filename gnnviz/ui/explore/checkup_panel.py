@@ -15,8 +15,9 @@ from gnnviz.state.selection import Selection
 from gnnviz.state.tasks import InThread, Tasks
 from gnnviz.ui.explore.editor import Editor
 from gnnviz.ui.widgets.controls import button
+from gnnviz.ui.widgets.icons import set_icon
 from gnnviz.ui.widgets.layout import column, row
-from gnnviz.ui.widgets.style import MEDIUM, SMALL, icon
+from gnnviz.ui.widgets.style import MEDIUM, SMALL
 from gnnviz.ui.widgets.text import Label, TextRole, plain_tooltip
 
 _MOST_CARDS = 12
@@ -40,7 +41,7 @@ class FindingCard(QFrame):
         self.setObjectName("card")
         self.finding = finding
         mark = QLabel()
-        mark.setPixmap(icon(*_MARKS[finding.severity]).pixmap(16, 16))
+        set_icon(mark, *_MARKS[finding.severity])
         mark.setAlignment(Qt.AlignmentFlag.AlignTop)
         mark.setAccessibleName(finding.severity.name.capitalize())
         select = partial(selection.select, finding.nodes, finding.rows)

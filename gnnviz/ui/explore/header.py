@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QLineEdit
 
 from gnnviz.core.arrays import Indices, Texts
@@ -20,9 +21,10 @@ from gnnviz.ui.explore.dialogs import ask_name
 from gnnviz.ui.explore.paint_tool import SPLIT_TITLES, Brush
 from gnnviz.ui.explore.typing_features import MOST_TYPED_NODES
 from gnnviz.ui.widgets.controls import Choice, Segmented, button
+from gnnviz.ui.widgets.icons import set_icon
 from gnnviz.ui.widgets.layout import row
 from gnnviz.ui.widgets.properties import configured
-from gnnviz.ui.widgets.style import LARGE, MEDIUM, SMALL, icon
+from gnnviz.ui.widgets.style import LARGE, MEDIUM, SMALL
 from gnnviz.ui.widgets.text import ElidedLabel
 
 _FIRST_CLASSES = ("A", "B", "C")
@@ -139,7 +141,9 @@ class Finder(QLineEdit):
         self._document, self._selection, self._notices = document, selection, notices
         self._matches: Derived[Indices] = Derived(tasks)
         self.setFixedWidth(160)
-        self.addAction(icon("magnify", "muted"), QLineEdit.ActionPosition.LeadingPosition)
+        magnifier = QAction(self)
+        set_icon(magnifier, "magnify", "muted")
+        self.addAction(magnifier, QLineEdit.ActionPosition.LeadingPosition)
         self.returnPressed.connect(self._find)
         self._matches.changed.connect(self._show)
         document.graph_changed.connect(self._matches.clear)

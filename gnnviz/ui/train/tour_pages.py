@@ -29,9 +29,10 @@ from gnnviz.state.tasks import InThread
 from gnnviz.state.train_state import TrainState
 from gnnviz.ui.train.live import Page
 from gnnviz.ui.widgets.controls import icon_button
+from gnnviz.ui.widgets.icons import set_icon
 from gnnviz.ui.widgets.layout import column, row
 from gnnviz.ui.widgets.properties import configured
-from gnnviz.ui.widgets.style import LARGE, MEDIUM, SMALL, icon, magnification_of
+from gnnviz.ui.widgets.style import LARGE, MEDIUM, SMALL, magnification_of
 from gnnviz.ui.widgets.text import Label
 
 Tour = TypeVar("Tour", WalkTour, Relabelling)
@@ -135,7 +136,7 @@ class TourPage(Page, Generic[Tour]):
         self.slider.setMaximum(int(playhead.length))
         self.slider.setValue(int(playhead.position))
         self.slider.blockSignals(False)
-        self.play.setIcon(icon("pause" if playhead.playing else "play", "accent"))
+        set_icon(self.play, "pause" if playhead.playing else "play", "accent")
         for control in (self.back, self.play, self.step, self.slider):
             control.setEnabled(tour is not None)
         self.readout.setText("" if tour is None else tour.describe(playhead.position))

@@ -16,9 +16,9 @@ from PySide6.QtWidgets import (
     QToolButton,
 )
 
+from gnnviz.ui.widgets.icons import set_icon
 from gnnviz.ui.widgets.layout import row
 from gnnviz.ui.widgets.properties import configured
-from gnnviz.ui.widgets.style import icon
 from gnnviz.ui.widgets.text import menu_text, plain_tooltip
 
 Options = Iterable[tuple[Any, str]]
@@ -39,7 +39,7 @@ def button(
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if icon_name:
         colour = {"plain": "text", "primary": "on_accent", "link": "accent"}[role]
-        made.setIcon(icon(icon_name, colour))
+        set_icon(made, icon_name, colour)
     if run is not None:
         made.clicked.connect(lambda: run())
     return made
@@ -49,8 +49,9 @@ def icon_button(
     icon_name: str, name: str, run: Callable[[], object] | None = None, *, size: int = 18
 ) -> QToolButton:
     """`name` is its tooltip and its accessible name."""
-    made = configured(QToolButton(), icon=icon(icon_name), toolTip=name, accessibleName=name)
+    made = configured(QToolButton(), toolTip=name, accessibleName=name)
     made.setIconSize(QSize(size, size))
+    set_icon(made, icon_name)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if run is not None:
         made.clicked.connect(lambda: run())

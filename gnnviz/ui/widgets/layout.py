@@ -15,8 +15,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from gnnviz.ui.widgets.icons import set_icon
 from gnnviz.ui.widgets.properties import configured
-from gnnviz.ui.widgets.style import HUGE, LARGE, MEDIUM, icon
+from gnnviz.ui.widgets.style import HUGE, LARGE, MEDIUM
 
 STRETCH = None
 """Among the items of `row` or `column`: the space that is left over."""
@@ -83,7 +84,7 @@ class Section(QWidget):
 
     def _show_content(self, shown: bool) -> None:
         self._content.setVisible(shown)
-        self.heading.setIcon(icon("chevron-down" if shown else "chevron-right", "muted"))
+        set_icon(self.heading, "chevron-down" if shown else "chevron-right", "muted")
 
 
 class SidePanel(QScrollArea):

@@ -1,15 +1,14 @@
-"""The spacing scale, the stylesheet and icons that follow the theme."""
+"""The spacing scale, and the stylesheet and palette of a theme."""
 
-from collections import defaultdict
 from dataclasses import asdict
 from string import Template
 
-import qtawesome
-from PySide6.QtGui import QColor, QFont, QIcon, QPalette
+from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
 from gnnviz.core.resources import resource_path
 from gnnviz.scene.theme import Theme
+from gnnviz.ui.widgets.icons import recolour_icons
 
 SMALL, MEDIUM, LARGE, HUGE = 4, 8, 12, 16
 TEXT_PIXELS = 13
@@ -26,16 +25,6 @@ _PALETTE = {
     "accent": (_Role.Highlight, _Role.Link, _Role.Accent),
     "on_accent": (_Role.HighlightedText,),
 }
-_icon_colours: defaultdict[str, QColor] = defaultdict(QColor)
-"""Icons read these when they paint, so changing them in place recolours every icon."""
-
-
-def icon(name: str, colour: str = "text") -> QIcon:
-    """A Material Design icon (`play`, `magnify`) in one of the theme's colours."""
-    made: QIcon = qtawesome.icon(
-        f"mdi6.{name}", color=_icon_colours[colour], color_disabled=_icon_colours["faint"]
-    )
-    return made
 
 
 def magnification_of(widget: QWidget) -> float:
@@ -48,8 +37,6 @@ def apply_theme(theme: Theme, magnification: float = 1.0) -> None:
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     colours = {name: value for name, value in asdict(theme).items() if str(value).startswith("#")}
-    for name, value in colours.items():
-        _icon_colours[name].setRgba(QColor(value).rgba())
     sheet = Template(resource_path("themes", "window.qss").read_text(encoding="utf-8")).substitute(
         colours,
         name=theme.name,
@@ -69,3 +56,4 @@ def apply_theme(theme: Theme, magnification: float = 1.0) -> None:
     application.setPalette(palette)
     application.setFont(font)
     application.setStyleSheet(sheet)
+    recolour_icons(colours)
