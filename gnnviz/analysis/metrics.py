@@ -14,13 +14,17 @@ from gnnviz.core.run import Frame, Run
 class Predictions:
     """What a classifier says of each item at one epoch."""
 
-    logits: Floats
+    frame: Frame
     labels: Indices
     """May name a class beyond the logits, which is then never predicted."""
 
+    @property
+    def logits(self) -> Floats:
+        return self.frame.embeddings[-1]
+
     @cached_property
     def classes(self) -> Indices:
-        return np.asarray(self.logits.argmax(axis=1))
+        return self.frame.top_scores.astype(np.int64)
 
     @cached_property
     def correct(self) -> Mask:
@@ -60,7 +64,7 @@ def predictions_of(run: Run, frame: Frame) -> Predictions | None:
     classes = len(run.class_names)
     if not frame.embeddings or not min(classes, 2) <= frame.embeddings[-1].shape[1] <= classes:
         return None
-    return Predictions(frame.embeddings[-1], run.labels)
+    return Predictions(frame, run.labels)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -34,7 +34,10 @@ class Plane:
     """The share of the variance that lies in the plane."""
 
     def points(self, embeddings: Floats) -> Floats:
-        return _finite(embeddings.astype(np.float32, copy=False) @ self.basis - self.origin)
+        points = embeddings.astype(np.float32, copy=False) @ self.basis
+        # As complex numbers, since broadcasting over a last axis of two is several times slower.
+        points.view(np.complex64)[:] -= complex(*self.origin)
+        return _finite(points)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +89,7 @@ class Projection:
         return _finite(embeddings[sample_of(len(embeddings))].astype(np.float64))
 
 
+@lru_cache(maxsize=4)
 def sample_of(count: int, most: int = _FITTED_ITEMS) -> Indices:
     """Every index below `count`, or the same `most` of them each time."""
     if count <= most:

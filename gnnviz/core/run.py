@@ -42,6 +42,12 @@ class Frame:
     weights: Mapping[str, Array] = field(default_factory=dict)
 
     @cached_property
+    def top_scores(self) -> Indices:
+        """Where each item's last embedding is greatest, in the narrowest type that holds it."""
+        scores = self.embeddings[-1]
+        return np.asarray(scores.argmax(axis=1).astype(np.min_scalar_type(scores.shape[1])))
+
+    @cached_property
     def nbytes(self) -> int:
         return sum(array.nbytes for array in (*self.embeddings, *self.weights.values()))
 

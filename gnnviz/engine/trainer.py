@@ -105,10 +105,11 @@ class Trainer:
             if epoch:
                 self._task.train_epoch(epoch, self._learning_rate, self._tick)
             embeddings = self._task.evaluate()
-        metrics = {**self._scorer.score(embeddings[-1]), **self._task.own_metrics()}
+        frame = Frame(epoch, embeddings, self._task.weights())
+        metrics = {**self._scorer.score(frame), **self._task.own_metrics()}
         self._check(metrics["loss"], embeddings[-1])
         metrics["learning_rate"] = self._learning_rate
-        self._outbox.add(Frame(epoch, embeddings, self._task.weights()), metrics)
+        self._outbox.add(frame, metrics)
         self._epoch, self._mid_epoch = epoch, False
         if time.perf_counter() - self._published_at >= _SECONDS_BETWEEN_UPDATES:
             self._publish()
@@ -188,14 +189,14 @@ class _Scorer:
             if len(part)
         }
 
-    def score(self, logits: Floats) -> dict[str, float]:
+    def score(self, frame: Frame) -> dict[str, float]:
         if not self._parts:
             return {}
         metrics = {
-            metric: mean_loss(torch.from_numpy(logits), items, labels).item()
+            metric: mean_loss(torch.from_numpy(frame.embeddings[-1]), items, labels).item()
             for metric, (items, labels) in self._losses.items()
         }
-        right = logits.argmax(axis=1) == self._labels
+        right = frame.top_scores == self._labels
         for name, part in self._parts.items():
             metrics[f"{name}_accuracy"] = np.count_nonzero(right[part]) / len(part)
         return metrics

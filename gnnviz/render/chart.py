@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
@@ -42,7 +42,7 @@ class Plot:
         axis = self.chart.x_axis
         return axis.low + (left - self.area.left()) / self.area.width() * (axis.high - axis.low)
 
-    @property
+    @cached_property
     def value_width(self) -> float:
         """Room for a value in the key; it is fixed, so that scrubbing moves nothing."""
         widest = "99.9%" if self.chart.y_axis.scale == "percent" else "0.00999"
@@ -65,21 +65,36 @@ class Plot:
             x += width + 8
 
 
-def paint_chart(painter: QPainter, rect: QRectF, chart: Chart, hovered: int | None = None) -> None:
-    """`hovered` is a bar's number."""
+def paint_chart(painter: QPainter, rect: QRectF, chart: Chart) -> None:
+    """Its lines end at its cursor."""
     plot = Plot(rect, chart)
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    paint_backdrop(painter, plot)
+    paint_lines(painter, plot, math.inf if chart.cursor is None else chart.cursor)
+    if chart.cursor is not None:
+        paint_cursor(painter, plot, chart.cursor)
+    painter.restore()
+
+
+def paint_backdrop(painter: QPainter, plot: Plot, hovered: int | None = None) -> None:
+    """All but the lines and the cursor. `hovered` is a bar's number."""
     _paint_header(painter, plot)
     _paint_axes(painter, plot)
-    if chart.bars is not None:
-        _paint_bars(painter, plot, chart.bars, hovered)
+    if plot.chart.bars is not None:
+        _paint_bars(painter, plot, plot.chart.bars, hovered)
     _paint_marks(painter, plot)
-    for line in reversed(chart.lines):
-        _paint_line(painter, plot, line)
-    if chart.cursor is not None:
-        _paint_cursor(painter, plot, chart.cursor)
-    painter.restore()
+
+
+def paint_lines(painter: QPainter, plot: Plot, until: float = math.inf) -> None:
+    for line in reversed(plot.chart.lines):
+        x, y = line.thinned(max(1, int(plot.area.width() / 2)))
+        points = list(map(QPointF, plot.left_of(x).tolist(), plot.top_of(y).tolist()))
+        reached = points[: np.searchsorted(x, until, "right")]
+        _stroke(painter, reached, _pen(line))
+        if line.dots or len(points) == 1:
+            for point in reached:
+                _dot(painter, point, line.colour, 2.5)
 
 
 def _pen(line: Line) -> QPen:
@@ -99,10 +114,6 @@ def _paint_header(painter: QPainter, plot: Plot) -> None:
         painter.drawLine(QLineF(box.left() + 1, middle, box.left() + _SWATCH, middle))
         name_box = box.adjusted(_SWATCH + _GAP, 0, -plot.value_width, 0)
         _write(painter, name_box, line.name, theme.muted)
-        if chart.cursor is not None:
-            value_box = QRectF(name_box.right() + _GAP, box.top(), plot.value_width + 12, _ROW)
-            value = chart.y_axis.text(line.value_at(chart.cursor))
-            _write(painter, value_box, value, theme.text)
 
 
 def _paint_axes(painter: QPainter, plot: Plot) -> None:
@@ -171,24 +182,6 @@ def _paint_marks(painter: QPainter, plot: Plot) -> None:
             free_from = start + width
 
 
-def _paint_line(painter: QPainter, plot: Plot, line: Line) -> None:
-    chart = plot.chart
-    x, y = line.thinned(max(1, int(plot.area.width() / 2)))
-    points = list(map(QPointF, plot.left_of(x).tolist(), plot.top_of(y).tolist()))
-    reached = len(points)
-    if chart.cursor is not None and chart.ahead != "shown":
-        reached = int(np.searchsorted(x, chart.cursor, "right"))
-    pen = _pen(line)
-    if chart.ahead == "faint":
-        painter.setOpacity(0.28)
-        _stroke(painter, points[max(reached - 1, 0) :], pen)
-        painter.setOpacity(1.0)
-    _stroke(painter, points[:reached], pen)
-    if line.dots or len(points) == 1:
-        for point in points[:reached]:
-            _dot(painter, point, line.colour, 2.5)
-
-
 def _stroke(painter: QPainter, points: list[QPointF], pen: QPen) -> None:
     painter.setPen(pen)
     # Qt's time to outline a wide line grows faster than its length, so draw it in pieces.
@@ -202,10 +195,16 @@ def _dot(painter: QPainter, centre: QPointF, colour: str, radius: float) -> None
     painter.drawEllipse(centre, radius, radius)
 
 
-def _paint_cursor(painter: QPainter, plot: Plot, cursor: float) -> None:
+def paint_cursor(painter: QPainter, plot: Plot, cursor: float) -> None:
+    """With each line's value there."""
     left = float(plot.left_of(cursor))
     painter.setPen(QPen(QColor(plot.chart.theme.accent), 1.5))
     painter.drawLine(QLineF(left, plot.area.top() - 2, left, plot.area.bottom() + 2))
+    for line, box in plot.key:
+        place = QRectF(
+            box.right() - plot.value_width + _GAP, box.top(), plot.value_width + 12, _ROW
+        )
+        _write(painter, place, plot.chart.y_axis.text(line.value_at(cursor)), plot.chart.theme.text)
     for line in reversed(plot.chart.lines):
         if math.isfinite(value := line.value_at(cursor)):
             _dot(painter, QPointF(left, float(plot.top_of(value))), line.colour, 3.0)

@@ -122,8 +122,6 @@ class Chart:
     x_range: tuple[float, float] | None = None
     cursor: float | None = None
     """An x to mark. The key then gives each line's value there."""
-    ahead: Literal["shown", "faint", "hidden"] = "shown"
-    """How lines are drawn beyond the cursor."""
     marks: tuple[tuple[float, str], ...] = ()
     """Values of x to point out, with a word each."""
 

@@ -100,3 +100,10 @@ class GraphScene:
     """The titles of x and y, where the coordinates mean something."""
     bounds: Bounds | None = None
     """What a fitted view shows, where that must hold still while the nodes move."""
+
+    def is_same_as(self, other: "GraphScene") -> bool:
+        """Arrays count as the same only if they are one object."""
+        return all(
+            mine is theirs or (isinstance(mine, tuple | dict) and mine == theirs)
+            for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)
+        )

@@ -1,13 +1,14 @@
 """A run as pictures: the graph and the embedding at any moment, between frames too."""
 
 from bisect import bisect_right
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 import numpy as np
 
 from gnnviz.analysis.metrics import predictions_of
-from gnnviz.analysis.projection import Bounds, Projection, enclosing
+from gnnviz.analysis.projection import Bounds, Plane, Projection, enclosing
 from gnnviz.analysis.regions import affine_readout, decision_regions
 from gnnviz.analysis.results import class_name, item_names
 from gnnviz.core.arrays import Floats
@@ -17,7 +18,7 @@ from gnnviz.core.run import Frame, Run
 from gnnviz.core.specs import EMBEDDING_MODELS
 from gnnviz.scene.graph_scene import GraphScene, Region
 from gnnviz.scene.graph_view import MOST_CLASSES
-from gnnviz.scene.prediction_colours import ColourBy, Colouring, class_colour, colouring
+from gnnviz.scene.prediction_colours import ColourBy, Colourer, Colouring, class_colour
 from gnnviz.scene.theme import Theme, rgba
 
 MOST_TRAILS = 5000
@@ -46,14 +47,12 @@ class Playback:
     """`projection` covers the run's frames, of which there is at least one."""
 
     def __init__(self, run: Run, projection: Projection, look: Look, theme: Theme) -> None:
-        self.run, self.projection, self.look, self.theme = run, projection, look, theme
-        self.bounds = _widened(projection.bounds, _LEAST_ASPECT)
+        self.look, self.theme = look, theme
         self.width = run.frames[0].embeddings[projection.layer].shape[1]
-        self._epochs = [frame.epoch for frame in run.frames]
-        self._points = lru_cache(_TRAIL_STEPS + 4)(projection.points)
-        self.colouring_of = lru_cache(2)(partial(_colouring, run, look.colour_by, theme))
-        self._regions = lru_cache(2)(partial(_regions, run, projection.layer, self.bounds, theme))
+        self._projected = lru_cache(_TRAIL_STEPS + 4)(partial(_projected, projection.layer))
+        self.colouring_of = lru_cache(2)(Colourer(run, look.colour_by, theme))
         self._names = item_names(run)
+        self._cover(run, projection)
 
     @classmethod
     def of(
@@ -65,6 +64,12 @@ class Playback:
         return cls(
             run, Projection(default_layer(run)).over(run.frames, progress), look or Look(), theme
         )
+
+    def grown(self, run: Run, projection: Projection) -> "Playback":
+        """For more frames of the same run and layer. It keeps what has been worked out."""
+        grown = copy(self)
+        grown._cover(run, projection)
+        return grown
 
     @property
     def layer_name(self) -> str:
@@ -126,6 +131,16 @@ class Playback:
         explained = self.projection.planes[self.run.frame_at(epoch).epoch].explained
         return f"PCA of {self.width:,} values, {explained:.0%} of variance"
 
+    def _cover(self, run: Run, projection: Projection) -> None:
+        self.run, self.projection = run, projection
+        self.bounds = _widened(projection.bounds, _LEAST_ASPECT)
+        self._epochs = [frame.epoch for frame in run.frames]
+        regions = partial(_regions, run, projection.layer, self.bounds, self.theme)
+        self._regions = lru_cache(2)(regions)
+
+    def _points(self, frame: Frame) -> Floats:
+        return self._projected(self.projection.planes[frame.epoch], frame)
+
     def _index_at(self, epoch: float) -> int:
         return max(bisect_right(self._epochs, epoch) - 1, 0)
 
@@ -158,9 +173,8 @@ class Playback:
         return np.stack([*map(self._points, passed), self.points(epoch)])
 
 
-def _colouring(run: Run, colour_by: ColourBy, theme: Theme, frame: Frame) -> Colouring:
-    predictions = predictions_of(run, frame)
-    return colouring(colour_by, predictions, run.labels, run.class_names, run.split.train, theme)
+def _projected(layer: int, plane: Plane, frame: Frame) -> Floats:
+    return plane.points(frame.embeddings[layer])
 
 
 def _widened(bounds: Bounds, least_share: float) -> Bounds:

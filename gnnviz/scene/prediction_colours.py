@@ -1,13 +1,15 @@
 """Fills, rings, badges and legends that show what a model makes of each item."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from gnnviz.analysis.metrics import Predictions
+from gnnviz.analysis.metrics import Predictions, predictions_of
 from gnnviz.core.arrays import Indices, Mask, Texts
 from gnnviz.core.column import MISSING
+from gnnviz.core.run import Frame, Run
 from gnnviz.scene.graph_scene import ColourBar, GraphScene, Legend, LegendEntry
 from gnnviz.scene.graph_view import class_legend
 from gnnviz.scene.theme import Colours, Theme, hex_colour, rgba
@@ -26,33 +28,49 @@ class Colouring:
         return replace(scene, **vars(self))
 
 
-def colouring(
-    colour_by: ColourBy,
-    predictions: Predictions | None,
-    labels: Indices,
-    class_names: Texts,
-    trained_on: Indices,
-    theme: Theme,
-) -> Colouring:
-    """Without predictions there is only the truth to show, and without classes not even that."""
-    if not len(class_names):
-        return Colouring(np.tile(rgba(theme.node), (len(labels), 1)))
-    rings, marks = None, []
-    if predictions is None or colour_by == "truth":
-        fills, legend = _by_class("True class", labels, class_names, theme)
-    elif colour_by == "prediction":
-        fills, legend = _by_class("Predicted", predictions.classes, class_names, theme)
-        rings = theme.class_colours(labels)
-        rings[labels == MISSING] = 0
-        marks.append(LegendEntry("True class", theme.muted, "ring"))
-    elif colour_by == "correctness":
-        fills, legend = _by_correctness(predictions, theme)
-    else:
-        fills, legend = _by_amount(colour_by, predictions, theme)
-    if len(trained_on):
-        marks.append(LegendEntry("Training label", theme.muted, "badge", trained_on))
-    badges = np.bincount(trained_on, minlength=len(labels)) > 0
-    return Colouring(fills, (replace(legend, entries=(*legend.entries, *marks)),), rings, badges)
+class Colourer:
+    """Colours the frames of one run. What is the same in all of them is made once."""
+
+    def __init__(self, run: Run, colour_by: ColourBy, theme: Theme) -> None:
+        # Without its frames, so that those which the run later thins out can be freed.
+        self._run, self._colour_by, self._theme = replace(run, frames=()), colour_by, theme
+
+    def __call__(self, frame: Frame) -> Colouring:
+        """Without predictions there is only the truth to show, and without classes not that."""
+        run, theme, predictions = self._run, self._theme, predictions_of(self._run, frame)
+        if predictions is None or self._colour_by == "truth":
+            return self._truth
+        if self._colour_by == "correctness":
+            return self._marked(*_by_correctness(predictions, theme))
+        if self._colour_by != "prediction":
+            return self._marked(*_by_amount(self._colour_by, predictions, theme))
+        predicted = _by_class("Predicted", frame.top_scores, run.class_names, theme)
+        return self._marked(*predicted, self._rings)
+
+    @cached_property
+    def _truth(self) -> Colouring:
+        run, theme = self._run, self._theme
+        if not len(run.class_names):
+            return Colouring(np.tile(rgba(theme.node), (len(run.labels), 1)))
+        return self._marked(*_by_class("True class", run.labels, run.class_names, theme))
+
+    @cached_property
+    def _rings(self) -> Colours:
+        rings = self._theme.class_colours(self._run.labels)
+        rings[self._run.labels == MISSING] = 0
+        return rings
+
+    @cached_property
+    def _badges(self) -> Mask:
+        return np.bincount(self._run.split.train, minlength=len(self._run.labels)) > 0
+
+    def _marked(self, fills: Colours, legend: Legend, rings: Colours | None = None) -> Colouring:
+        entries, muted, trained_on = list(legend.entries), self._theme.muted, self._run.split.train
+        if rings is not None:
+            entries.append(LegendEntry("True class", muted, "ring"))
+        if len(trained_on):
+            entries.append(LegendEntry("Training label", muted, "badge", trained_on))
+        return Colouring(fills, (replace(legend, entries=tuple(entries)),), rings, self._badges)
 
 
 def class_colour(theme: Theme, code: int) -> str:

@@ -20,8 +20,7 @@ def edge_name(graph: Graph, src: int, dst: int) -> str:
 
 
 def changed_items(before: Frame, after: Frame) -> Indices:
-    classes = [frame.embeddings[-1].argmax(axis=1) for frame in (before, after)]
-    return np.flatnonzero(classes[0] != classes[1])
+    return np.flatnonzero(before.top_scores != after.top_scores)
 
 
 def with_predictions_noted(scene: GraphScene, run: Run, frame: Frame, nodes: Indices) -> GraphScene:

@@ -73,9 +73,13 @@ class Embedding(QObject):
 
     def _take_projection(self) -> None:
         if self._projected.value is not None:
-            projection = self._projected.value[1]
+            run, projection = self._projected.value
             self._projections[projection.layer] = projection
-            self._rebuild()
+            if self.playback is not None and self.playback.projection.layer == projection.layer:
+                self.playback = self.playback.grown(run, projection)
+                self.changed.emit()
+            else:
+                self._rebuild()
             self._project()
 
     def _rebuild(self) -> None:

@@ -20,6 +20,7 @@ class Menus(QObject):
         super().__init__(window)
         self._window, self._navigation, self._notices = window, navigation, notices
         self.commands: dict[QAction, Command] = {}
+        self._reasons: dict[QAction, str | None] = {}
         self._menus: dict[str, QMenu] = {}
         self._entries: dict[str, list[tuple[int, QAction]]] = {}
         for title in _MENU_TITLES:
@@ -51,8 +52,10 @@ class Menus(QObject):
     def refresh(self) -> None:
         for action, command in self.commands.items():
             reason = self._why_not(command)
-            action.setEnabled(reason is None)
-            action.setToolTip(plain_tooltip(reason or command.tip))
+            if self._reasons.get(action, "unknown") != reason:
+                self._reasons[action] = reason
+                action.setEnabled(reason is None)
+                action.setToolTip(plain_tooltip(reason or command.tip))
             if command.checked is not None:
                 action.setChecked(command.checked())
             if command.label is not None:

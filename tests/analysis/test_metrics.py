@@ -4,12 +4,13 @@ from scipy.special import softmax
 from sklearn.metrics import confusion_matrix, log_loss
 
 from gnnviz.analysis.metrics import Predictions, by_degree, by_distance, nearest_items
+from gnnviz.core.run import Frame
 
 
 def test_predictions_agree_with_scikit_learn_and_pass_over_unlabelled_items():
     rng = np.random.default_rng(0)
     logits, labels = rng.normal(size=(60, 3)), rng.integers(-1, 3, 60)
-    predictions, known = Predictions(logits, labels), labels >= 0
+    predictions, known = Predictions(Frame(0, (logits,)), labels), labels >= 0
     expected = confusion_matrix(labels[known], logits.argmax(axis=1)[known])
     assert np.array_equal(predictions.confusion(np.arange(60), 3), expected)
     assert predictions.wrong.sum() == expected.sum() - np.trace(expected)
@@ -20,11 +21,11 @@ def test_predictions_agree_with_scikit_learn_and_pass_over_unlabelled_items():
 
 
 def test_huge_logits_stay_finite():
-    assert Predictions(np.array([[1e30, 0.0]]), np.array([0])).loss == [0]
+    assert Predictions(Frame(0, (np.array([[1e30, 0.0]]),)), np.array([0])).loss == [0]
 
 
 def test_a_class_without_a_logit_is_wrong_at_infinite_loss():
-    predictions = Predictions(np.array([[1.0, 0.0]]), np.array([2]))
+    predictions = Predictions(Frame(0, (np.array([[1.0, 0.0]]),)), np.array([2]))
     assert predictions.loss == [np.inf]
     assert predictions.confusion(np.array([0]), 3)[2].tolist() == [1, 0, 0]
 

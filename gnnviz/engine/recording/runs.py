@@ -108,7 +108,7 @@ class RunBuilder:
         return np.log(shares.clip(min=_TINY))
 
     def _accuracies(self, frame: Frame) -> dict[str, float]:
-        right = frame.embeddings[-1].argmax(axis=1) == self.run.labels
+        right = frame.top_scores == self.run.labels
         return {name: np.count_nonzero(right[part]) / len(part) for name, part in self._parts}
 
 

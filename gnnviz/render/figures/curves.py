@@ -46,5 +46,5 @@ def paint_curves(
         width, height = (rect.width() + MARGIN) / columns, (rect.height() + MARGIN) / rows
         left, top = rect.left() + column * width, rect.top() + row * height
         marks = tuple(mark for mark in chart.marks if mark[0] <= epoch)
-        so_far = replace(chart, cursor=epoch, ahead="hidden", marks=marks)
+        so_far = replace(chart, cursor=epoch, marks=marks)
         paint_chart(painter, QRectF(left, top, width - MARGIN, height - MARGIN), so_far)

@@ -65,6 +65,12 @@ class Key:
         """Where labels should not go."""
         return self.box.united(self.caption) if self.scene.caption else self.box
 
+    @property
+    def look(self) -> tuple[object, ...]:
+        """Equal for two keys that paint alike."""
+        items = [(_look(item), place) for item, place in self.items]
+        return self.scene.theme.name, self.scene.caption, self.caption, items
+
     def entry_at(self, point: QPointF) -> LegendEntry | None:
         under = (item for item, place in self.items if place.contains(point))
         return next((item for item in under if isinstance(item, LegendEntry)), None)
@@ -95,6 +101,12 @@ def is_wide(rect: QRectF) -> bool:
 
 def _items(legend: Legend) -> list[Item]:
     return [*filter(None, [legend.title, legend.bar]), *legend.entries]
+
+
+def _look(item: Item) -> object:
+    if isinstance(item, LegendEntry):
+        return item.text, item.colour, item.mark
+    return item if isinstance(item, str) else (item.stops, item.low, item.high)
 
 
 def _width(item: Item) -> float:

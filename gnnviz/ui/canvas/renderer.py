@@ -67,7 +67,18 @@ class Renderer(QObject):
         return self._shown is not None and self.shown is shot and not self._shown.is_draft
 
     def paint(self, painter: QPainter, shot: Shot, key: Key) -> None:
-        ratio, wanted = painter.deviceTransform().m11(), self._wanted
+        self._want(shot, key, painter.deviceTransform().m11())
+        self._paint_latest(painter, shot)
+
+    def draft_unseen(self, shot: Shot, key: Key) -> bool:
+        """Start on a heavy shot that leaves the screen as it is until `ready`; false for others."""
+        if shot.is_light or self._shown is None or self._shown.order.shot.camera != shot.camera:
+            return False
+        self._want(shot, key, self._shown.order.ratio)
+        return True
+
+    def _want(self, shot: Shot, key: Key, ratio: float) -> None:
+        wanted = self._wanted
         if wanted is None or wanted.shot is not shot or wanted.ratio != ratio:
             if wanted is not None and wanted.shot is not shot:
                 self._abandon()
@@ -77,7 +88,6 @@ class Renderer(QObject):
             else:
                 self._rest.start()
                 self._advance()
-        self._paint_latest(painter, shot)
 
     def _paint_latest(self, painter: QPainter, shot: Shot) -> None:
         """An older image is moved to where the camera now looks, until the new one is ready."""

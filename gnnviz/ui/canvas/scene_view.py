@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, QTimer
 from PySide6.QtGui import QPainter, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
@@ -22,6 +22,7 @@ from gnnviz.state.selection import Selection
 from gnnviz.ui.canvas.buttons import CanvasButtons
 from gnnviz.ui.canvas.renderer import Renderer
 from gnnviz.ui.canvas.viewport import Viewport
+from gnnviz.ui.widgets.kept_image import KeptImage
 from gnnviz.ui.widgets.style import magnification_of
 
 _SLIGHT_RESIZE = 120
@@ -44,6 +45,9 @@ class SceneView(QWidget):
         self._fitted = self._fit_is_due = True
         self._fitted_positions = self.scene.positions
         self._hovered_rows = NO_INDICES
+        self._kept_key = KeptImage()
+        self._scene_is_due = QTimer(self, singleShot=True, interval=0)
+        self._scene_is_due.timeout.connect(self._take_up_scene)
         self.setMinimumSize(160, 100)
         self._arrange()
         self._renderer.ready.connect(self.redraw)
@@ -52,6 +56,8 @@ class SceneView(QWidget):
 
     def set_scene(self, scene: GraphScene) -> None:
         """The camera stays, unless it was fitted and now misses `bounds` or hides nodes."""
+        if scene.is_same_as(self.scene):
+            return
         old, old_free = self.scene, self.key.free
         self.scene, self._key = scene, None
         if bool(scene.axes) != bool(old.axes):
@@ -62,7 +68,8 @@ class SceneView(QWidget):
             self._fit_is_due = True
         elif self._fitted and self.key.free != old_free:
             self._fit_is_due |= self._hides_nodes()
-        self._invalidate()
+        self._shot = None
+        self._scene_is_due.start()
 
     def fit(self) -> None:
         """Show everything, now and whenever the canvas is resized, until the user moves it."""
@@ -200,6 +207,11 @@ class SceneView(QWidget):
         self._shot = None
         self.redraw()
 
+    def _take_up_scene(self) -> None:
+        """Until a heavy scene has been drafted, a repaint would only show the old one again."""
+        if not (self.isVisible() and self._renderer.draft_unseen(self.shot, self.key)):
+            self.redraw()
+
     def _paint(self, painter: QPainter) -> None:
         painter.scale(self.magnification, self.magnification)
         self._renderer.paint(painter, self.shot, self.key)
@@ -208,6 +220,10 @@ class SceneView(QWidget):
         if shown is not None and shown.camera == self.shot.camera:
             self._paint_hover(painter, shown)
         self.paint_overlay(painter)
+        around = self.key.covered.adjusted(-8, -8, 8, 8)
+        self._kept_key.draw(painter, around, self.key.look, self._paint_key)
+
+    def _paint_key(self, painter: QPainter) -> None:
         self.key.paint_backing(painter)
         self.key.paint(painter)
 

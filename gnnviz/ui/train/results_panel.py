@@ -41,6 +41,8 @@ class ResultsPanel(LiveWidget):
         self._predictions: Predictions | None = None
         self._items = NO_INDICES
         self._groups: list[Groups] = []
+        self._counted: tuple[str, str] | None = None
+        """The run and the part for which `_items` and `_groups` were made."""
         self.selecting = False
         """True while a click here changes the selection."""
         self.headline, self.basis = Label(role="title", wrap=True), Label(role="muted", wrap=True)
@@ -77,7 +79,8 @@ class ResultsPanel(LiveWidget):
         self._details.setVisible(predictions is not None)
         if run is None or frame is None or predictions is None:
             return
-        self._items = items = self._counted_items(run)
+        self._choose_items(run)
+        items = self._items
         wrong = int(predictions.wrong[items].sum())
         self.score.setText(
             f"At epoch {frame.epoch:,}, {len(items) - wrong:,} of {len(items):,} are right."
@@ -87,19 +90,21 @@ class ResultsPanel(LiveWidget):
         classes = len(run.class_names)
         self._matrix.setVisible(classes <= MOST_CLASSES)
         if classes <= MOST_CLASSES:
-            selected = items[np.isin(items, self._state.items.nodes, kind="table")]
+            chosen = self._state.items.nodes
+            selected = chosen[np.isin(chosen, items, kind="table")] if len(chosen) else chosen
             counts = (predictions.confusion(some, classes) for some in (items, selected))
             self.confusion.show_counts(
                 next(counts), next(counts), run.class_names, self._state.theme
             )
         self._show_groups(run, predictions)
 
-    def _counted_items(self, run: Run) -> Indices:
+    def _choose_items(self, run: Run) -> None:
         parts = {**vars(run.split), "all": np.arange(len(run.labels))}
         offered = [(part, title) for part, title in _PARTS.items() if len(parts[part])]
         self.part.set_options(offered)
-        items: Indices = parts[self.part.value]
-        return items[run.labels[items] != MISSING]
+        if self._counted != (run.id, self.part.value):
+            self._counted, items = (run.id, self.part.value), parts[self.part.value]
+            self._items, self._groups = items[run.labels[items] != MISSING], []
 
     def _show_groups(self, run: Run, predictions: Predictions) -> None:
         graph, train, theme = run.graph, run.split.train, self._state.theme
@@ -111,7 +116,8 @@ class ResultsPanel(LiveWidget):
             self._groups = []
             return
         degrees, hops = self._reach.value
-        self._groups = [by_degree(self._items, degrees), by_distance(self._items, hops)]
+        if not self._groups:
+            self._groups = [by_degree(self._items, degrees), by_distance(self._items, hops)]
         for view, groups in zip(self.charts, self._groups, strict=True):
             shares = groups.share(predictions.correct)
             tips = [

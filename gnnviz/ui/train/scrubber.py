@@ -23,7 +23,9 @@ class Scrubber(QWidget):
         super().__init__()
         self._runs, self._preferences = runs, preferences
         self._charts: list[Chart] = []
-        self.views = ChartView("Loss", _HEIGHT), ChartView("Second metric", _HEIGHT)
+        self.views = [
+            ChartView(name, _HEIGHT, faint_ahead=True) for name in ("Loss", "Second metric")
+        ]
         self.second = Choice(tip="The metric in the second chart")
         self.second.setMinimumContentsLength(9)
         self.setLayout(row(*self.views, self.second, spacing=HUGE))
@@ -33,7 +35,7 @@ class Scrubber(QWidget):
         self.second.chosen.connect(self._show)
         runs.changed.connect(self._rebuild)
         preferences.theme_changed.connect(self._rebuild)
-        runs.playhead.moved.connect(self._show)
+        runs.playhead.moved.connect(self._move_cursors)
         self._rebuild()
 
     def _rebuild(self) -> None:
@@ -51,4 +53,8 @@ class Scrubber(QWidget):
         for view, index in zip(self.views, (0, self.second.value or 0), strict=True):
             chart = self._charts[index]
             cursor = self._runs.playhead.position if chart.lines else None
-            view.set_chart(replace(chart, cursor=cursor, ahead="faint"))
+            view.set_chart(replace(chart, cursor=cursor))
+
+    def _move_cursors(self) -> None:
+        for view in self.views:
+            view.move_cursor(self._runs.playhead.position)
