@@ -13,6 +13,8 @@ Mask = NDArray[np.bool_]
 Texts = NDArray[np.object_]
 
 NO_INDICES: Indices = np.empty(0, np.int64)
+_TEXTS_AT_ONCE = 20_000
+"""Few enough that other threads do not wait long for the interpreter."""
 
 
 def texts(values: Any) -> Texts:
@@ -29,7 +31,9 @@ def content_key(*parts: object) -> str:
             continue
         digest.update(f"<{part.dtype}{part.shape}>".encode())
         if part.dtype == object:
-            digest.update("\0".join(part.tolist()).encode(errors="surrogatepass"))
+            for start in range(0, len(part), _TEXTS_AT_ONCE):
+                joined = "\0".join([*part[start : start + _TEXTS_AT_ONCE].tolist(), ""])
+                digest.update(joined.encode(errors="surrogatepass"))
         else:
             digest.update(np.ascontiguousarray(part).reshape(-1).view(np.uint8).data)
     return digest.hexdigest()

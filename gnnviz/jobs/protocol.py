@@ -9,12 +9,14 @@ from typing import IO, Any
 
 import numpy as np
 
+from gnnviz.core.arrays import Texts
 from gnnviz.core.graph import Graph
 
 Packet = list[Any]
 """A pickle, then the array buffers that it refers to, which are never copied into it."""
 
 _LENGTH = struct.Struct("<Q")
+_PART = 4096
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ def pack(message: Any, is_held: Callable[[Graph], bool] = lambda _: False) -> Pa
         def reducer_override(self, value: Any) -> Any:
             if isinstance(value, Graph) and is_held(value):
                 return held_graph, (value.key,)
+            if isinstance(value, np.ndarray) and value.dtype == object and value.ndim == 1:
+                return _joined_texts, (len(value), _pickled_parts(value))
             if is_dataclass(type(value)):
                 # A copy, since another thread may fill a cached property while this is pickled.
                 return object.__new__, (type(value),), vars(value).copy()
@@ -81,6 +85,19 @@ def pack(message: Any, is_held: Callable[[Graph], bool] = lambda _: False) -> Pa
     buffers: list[pickle.PickleBuffer] = []
     GraphPickler(stream, protocol=5, buffer_callback=buffers.append).dump(message)
     return [stream.getbuffer(), *(buffer.raw() for buffer in buffers)]
+
+
+def _pickled_parts(texts: Texts) -> list[pickle.PickleBuffer]:
+    """Pickling millions of names at once would keep the interpreter from the window's thread."""
+    parts = (texts[start : start + _PART].tolist() for start in range(0, len(texts), _PART))
+    return [pickle.PickleBuffer(pickle.dumps(part)) for part in parts]
+
+
+def _joined_texts(count: int, parts: list[Any]) -> Texts:
+    texts = np.empty(count, object)
+    for start, part in zip(range(0, count, _PART), parts, strict=True):
+        texts[start : start + _PART] = pickle.loads(part)
+    return texts
 
 
 def unpack(packet: Packet, held: Mapping[str, Graph]) -> Any:

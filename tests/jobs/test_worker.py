@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from gnnviz.core.arrays import texts
 from gnnviz.jobs import client
 from gnnviz.jobs.layout import LayOut
 from gnnviz.jobs.pool import Pool
@@ -52,6 +53,13 @@ def started(qtbot, tasks):
         return task, partials
 
     return start
+
+
+@pytest.mark.parametrize("count", [0, 1, 4096, 10_000])
+def test_names_cross_the_pipe_whole(outcome, count):
+    names = texts(f"北\0{number}\udc80" for number in range(count))
+    first, second = outcome(Probe("echo", (names, names)))
+    assert first is second and first.dtype == object and first.tolist() == names.tolist()
 
 
 def test_arrays_cross_the_pipe_and_a_graph_crosses_it_once(outcome, karate):
