@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import chain
 
 import numpy as np
 
@@ -57,7 +58,8 @@ class Projection:
     @cached_property
     def bounds(self) -> Bounds:
         """Around every epoch, so that the axes can stay fixed."""
-        return enclosing(np.reshape([plane.bounds for plane in self.planes.values()], (-1, 2)))
+        corners = chain.from_iterable(plane.bounds for plane in self.planes.values())
+        return enclosing(np.fromiter(corners, float).reshape(-1, 2))
 
     def points(self, frame: Frame) -> Floats:
         return self.planes[frame.epoch].points(frame.embeddings[self.layer])

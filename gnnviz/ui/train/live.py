@@ -1,23 +1,28 @@
 """Parts of Train that follow a run as it plays."""
 
-from PySide6.QtCore import QElapsedTimer, QTimer, Signal, SignalInstance
+import time
+from typing import ClassVar
+
+from PySide6.QtCore import Qt, QTimer, Signal, SignalInstance
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from gnnviz.render.figure import Figure
 from gnnviz.scene.graph_scene import GraphScene
 
-_LEAST_GAP_MS = 120
+_LEAST_GAP, _TURN = 0.2, 0.008
+"""Seconds between one widget's refreshes, and between those of any two."""
 
 
 class LiveWidget(QWidget):
-    """Refreshes only while it is visible, and a few times a second at most."""
+    """Refreshes only while it is visible, a few times a second at most, and in turn with others."""
+
+    _booked: ClassVar[list[float]] = []
 
     def __init__(self, *signals: SignalInstance) -> None:
         super().__init__()
-        self._since = QElapsedTimer()
-        self._since.start()
-        self._timer = QTimer(self, singleShot=True)
+        self._refreshed_at = 0.0
+        self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._refresh_now)
         for signal in signals:
             signal.connect(self.invalidate)
@@ -27,14 +32,20 @@ class LiveWidget(QWidget):
 
     def invalidate(self) -> None:
         if self.isVisible() and not self._timer.isActive():
-            self._timer.start(max(_LEAST_GAP_MS - self._since.elapsed(), 0))
+            now, booked = time.monotonic(), LiveWidget._booked
+            due = max(self._refreshed_at + _LEAST_GAP, now)
+            for taken in booked:
+                if taken - _TURN < due < taken + _TURN:
+                    due = taken + _TURN
+            booked[:] = sorted(turn for turn in (*booked, due) if turn + _TURN > now)
+            self._timer.start(round((due - now) * 1000))
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh_now()
 
     def _refresh_now(self) -> None:
         self._timer.stop()
-        self._since.restart()
+        self._refreshed_at = time.monotonic()
         self.refresh()
 
 
