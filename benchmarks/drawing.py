@@ -40,9 +40,8 @@ def run(quick: bool) -> None:
         scene = replace(scene, legends=())  # The peer draws none.
         peer = _Peer(scene)
         peers = {"GraphItem": lambda peer=peer, scene=scene: peer.move(_nudged(scene))}
-        compare(
-            f"Frame with all nodes and edges, {size}", _whole_frame(scene), peers, _TARGETS[size]
-        )
+        title, repeats = f"Frame with all nodes and edges, {size}", 3 if size == "170k" else 15
+        compare(title, _whole_frame(scene), peers, _TARGETS[size], repeats)
         if size == "170k":
             _compare_drafts(scene, peer)
         peer.widget.close()

@@ -146,10 +146,11 @@ def _labels(graph: Graph, choice: str) -> Labels | None:
 def _holds_classes(column: Column, is_label: bool) -> bool:
     if column.is_text or column.is_vector:
         return column.is_text
-    values = column.dense()
+    values, most = column.dense(), MOST_CLASSES if is_label else _FEW_NUMBERS
     if values.dtype.kind == "f" and not is_label:
         return False
-    return len(np.unique(values)) <= (MOST_CLASSES if is_label else _FEW_NUMBERS)
+    is_narrow = values.dtype.kind != "f" and int(values.max()) - int(values.min()) < most
+    return is_narrow or len(np.unique(values)) <= most
 
 
 def _colouring(field: _Field, is_label: bool, theme: Theme) -> tuple[Colours, Legend]:

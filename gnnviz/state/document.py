@@ -16,6 +16,8 @@ from gnnviz.core.specs import ModelSpec
 from gnnviz.state.history import History, Snapshot
 from gnnviz.state.selection import Selection
 
+_GOLDEN_SHARE = (3 - 5**0.5) / 2
+
 
 class DocumentState(QObject):
     """Every attribute, and the selection, is up to date before any signal is emitted.
@@ -244,5 +246,8 @@ def _settings(document: Document) -> tuple[object, ...]:
 
 def _spiral(count: int) -> Floats:
     """Evenly spread stand-ins for positions that a layout has yet to give."""
-    turns = (np.arange(count) * (3 - np.sqrt(5)) % 2 * np.pi).astype(np.float32)
-    return np.sqrt(np.arange(count))[:, None] * np.stack([np.cos(turns), np.sin(turns)], axis=1)
+    # In 2³²ths of a turn, so that overflow drops the whole turns.
+    turns = np.arange(count, dtype=np.uint32) * np.uint32(_GOLDEN_SHARE * 2**32)
+    angles = turns.astype(np.float32) * np.float32(2 * np.pi / 2**32)
+    radii = np.sqrt(np.arange(count, dtype=np.float32))
+    return np.stack([radii * np.cos(angles), radii * np.sin(angles)], axis=1)

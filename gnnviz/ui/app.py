@@ -89,6 +89,7 @@ class App(QObject):
         self.session.tasks.pool.warm_up(Lane.TRAINING)
         QTimer.singleShot(1500, self, partial(self.session.tasks.pool.warm_up, Lane.INSPECTION))
         self._one_by_one(
+            partial(import_module, "numpy.ma"),  # Or the first `np.unique` would, in mid-frame.
             partial(_mode_class, "train"),
             partial(self.mode, "train"),
             partial(_mode_class, "step"),

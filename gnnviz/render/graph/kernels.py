@@ -145,29 +145,50 @@ def add_discs(
     """
     height, width = image.shape
     offsets, side, rim_colour = len(stamps), stamps.shape[2], _spread(rim)
-    pixels, parts, eight = image.reshape(-1), stamps.reshape(-1), np.uint64(8)
-    rows, columns = np.empty(side * side, np.int64), np.empty(side * side, np.int64)
-    for cell in range(side * side):
-        rows[cell], columns[cell] = cell // side, cell % side
+    pixels, eight = image.reshape(-1), np.uint64(8)
+    places, parts = _inked_cells(stamps, width)
     for node in order:
         x, y = _placed(points[node, 0], points[node, 1], placing)
         x, y = x + side / 2 + 1, y + side / 2 + 1
         if not (0 < x < width + side and 0 < y < height + side):
             continue
         left, top = int(x) - side, int(y) - side
-        stamp = int((y - int(y)) * offsets) * offsets + int((x - int(x)) * offsets)
+        is_inside = min(left, top) >= 0 and left + side <= width and top + side <= height
+        stamp = np.uint64(int((y - int(y)) * offsets) * offsets + int((x - int(x)) * offsets))
         fill, alpha = _opaque(fills[node]), np.uint64((fills[node] >> 24) + 1)
         ring = _opaque(rings[node]) if rings[node] >> 24 else fill
-        part = np.uint64(3 * stamp * side * side)
+        for cell in range(places.shape[1]):
+            if not is_inside:
+                row, column = top + places[stamp, cell, 1], left + places[stamp, cell, 2]
+                if not (0 <= row < height and 0 <= column < width):
+                    continue
+            of_fill = parts[stamp, cell, 0] * alpha >> eight
+            of_ring = parts[stamp, cell, 1] * alpha >> eight
+            of_rim = parts[stamp, cell, 2] * alpha >> eight
+            pixel = np.uint64(top * width + left + places[stamp, cell, 0])
+            mixed = _spread(pixels[pixel]) * (np.uint64(256) - of_fill - of_ring - of_rim)
+            mixed += fill * of_fill + ring * of_ring + rim_colour * of_rim + _HALVES
+            mixed = mixed >> eight & _LANES
+            pixels[pixel] = mixed | mixed >> np.uint64(24)
+
+
+@_kernel
+def _inked_cells(stamps: Array, width: int) -> tuple[Array, Array]:
+    """For each stamp, its cells that are not blank: (step in the image, row, column), and parts.
+
+    Shorter lists end in blanks, since loops of one length are the quickest.
+    """
+    side = stamps.shape[2]
+    cells = stamps.reshape(-1, side * side, 3)
+    places, parts, longest = np.zeros(cells.shape, np.int32), np.zeros_like(cells), 0
+    for stamp in range(len(cells)):
+        found = 0
         for cell in range(side * side):
-            row, column = top + rows[cell], left + columns[cell]
-            if np.uint64(row) < np.uint64(height) and np.uint64(column) < np.uint64(width):
-                of_fill = parts[part] * alpha >> eight
-                of_ring = parts[part + np.uint64(1)] * alpha >> eight
-                of_rim = parts[part + np.uint64(2)] * alpha >> eight
-                pixel = np.uint64(row * width + column)
-                mixed = _spread(pixels[pixel]) * (np.uint64(256) - of_fill - of_ring - of_rim)
-                mixed += fill * of_fill + ring * of_ring + rim_colour * of_rim + _HALVES
-                mixed = mixed >> eight & _LANES
-                pixels[pixel] = mixed | mixed >> np.uint64(24)
-            part += np.uint64(3)
+            if cells[stamp, cell, 0] | cells[stamp, cell, 1] | cells[stamp, cell, 2]:
+                row, column = divmod(cell, side)
+                places[stamp, found] = row * width + column, row, column
+                for part in range(3):
+                    parts[stamp, found, part] = cells[stamp, cell, part]
+                found += 1
+        longest = max(longest, found)
+    return places[:, :longest].copy(), parts[:, :longest].copy()

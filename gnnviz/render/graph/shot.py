@@ -74,16 +74,24 @@ class Shot:
     def nodes(self) -> Indices:
         """Those in view."""
         left, top, right, bottom = self.window
-        x, y = self.pixels.T
+        x, y = self._by_axis
         return np.flatnonzero((x >= left) & (x <= right) & (y >= top) & (y <= bottom))
+
+    @cached_property
+    def _by_axis(self) -> Floats:
+        """`pixels` as (2, nodes), which numpy compares several times faster."""
+        with np.errstate(over="ignore"):
+            return np.ascontiguousarray(self.pixels.T, np.float32)
 
     @cached_property
     def extent(self) -> QRectF:
         """The part of the view that nodes and edges reach."""
         if len(self.nodes) < len(self.pixels):
             return self.camera.rect
-        (x, y), reach = self.pixels.T, 3 * self.radius + 12
-        around = QRectF(QPointF(x.min(), y.min()), QPointF(x.max(), y.max()))
+        (x, y), reach = self._by_axis, 3 * self.radius + 12
+        around = QRectF(
+            QPointF(float(x.min()), float(y.min())), QPointF(float(x.max()), float(y.max()))
+        )
         return around.adjusted(-reach, -reach, reach, reach) & self.camera.rect
 
     @property

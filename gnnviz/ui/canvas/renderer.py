@@ -100,7 +100,9 @@ class Renderer(QObject):
             draw_text(painter, camera.rect, "Drawing…", shot.scene.theme.muted, align=CENTRE)
             return
         old = shown.order.shot.camera
-        painter.drawImage(camera.rect_of(old.bounds_of(old.rect)), shown.image)
+        place = camera.rect_of(old.bounds_of(old.rect))
+        # On whole pixels, a pan is a plain copy.
+        painter.drawImage(place.toRect(), shown.image)
 
     def _advance(self) -> None:
         if (wanted := self._wanted) is None:
