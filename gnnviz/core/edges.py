@@ -65,16 +65,22 @@ class Edges:
             return np.zeros(0, dtype=bool)
         low, high = np.minimum(self.src, self.dst), np.maximum(self.src, self.dst)
         # Sorted by unordered pair and then by direction, a two-way pair is two adjacent codes.
-        codes = (low.astype(np.int64) * self.num_nodes + high) * 2 + (self.src > self.dst)
+        codes = np.multiply(low, self.num_nodes, dtype=np.int64)
+        codes += high
+        codes <<= 1
+        codes += self.src > self.dst
         ordered = np.sort(codes)
         two_way_pairs = ordered[:-1][(ordered[:-1] ^ ordered[1:]) == 1] >> 1
         lone = self.src != self.dst
         if len(two_way_pairs) * 2 == np.count_nonzero(lone):
             return np.zeros(len(self), dtype=bool)
-        if len(two_way_pairs):
-            pairs = codes >> 1
-            nearest = np.searchsorted(two_way_pairs, pairs).clip(max=len(two_way_pairs) - 1)
-            lone &= two_way_pairs[nearest] != pairs
+        # Searching is slow, so only rows between nodes that are in such pairs are looked up.
+        is_low, is_high = np.zeros((2, self.num_nodes), dtype=bool)
+        is_low[two_way_pairs // self.num_nodes] = is_high[two_way_pairs % self.num_nodes] = True
+        suspects = np.flatnonzero(is_low[low] & is_high[high])
+        pairs = codes[suspects] >> 1
+        nearest = np.searchsorted(two_way_pairs, pairs).clip(max=len(two_way_pairs) - 1)
+        lone[suspects[two_way_pairs[nearest] == pairs]] = False
         return np.asarray(lone)
 
     def hops_to(self, targets: Indices, limit: int | None = None) -> Indices:

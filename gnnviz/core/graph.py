@@ -130,7 +130,7 @@ class Graph:
         rows = np.arange(self.num_rows)
         if self.directed:
             return MessageEdges(self.src, self.dst, self.num_nodes, rows)
-        added = rows[Edges(self.src, self.dst, self.num_nodes).one_way()]
+        added = np.flatnonzero(Edges(self.src, self.dst, self.num_nodes).one_way())
         return MessageEdges(
             np.concatenate([self.src, self.dst[added]]),
             np.concatenate([self.dst, self.src[added]]),
