@@ -1,8 +1,11 @@
 """Wires the state, the window, the modes and the commands together."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
+from itertools import chain
+from typing import get_args
 
 import numpy as np
 from PySide6.QtCore import QByteArray, QObject, QPointF, QTimer
@@ -60,6 +63,7 @@ class App(QObject):
         self.recordings = Recordings(session, self.window)
         self.presentation = Presentation(self.window, preferences, session.notices)
         self._modes: dict[ModeName, Mode] = {}
+        self._building = {name: self._build(name) for name in get_args(ModeName)}
         self._shown: Mode | None = None
         self._add_commands()
         self._connect()
@@ -69,11 +73,8 @@ class App(QObject):
 
     def mode(self, name: ModeName) -> Mode:
         """Modes are built on first use, which keeps the launch quick."""
-        if name not in self._modes:
-            mode = self._modes[name] = _mode_class(name)(self.session, self.canvas)
-            mode.scene_changed.connect(self._draw)
-            mode.commands_changed.connect(self.menus.refresh)
-            self.menus.add(mode.commands)
+        for _ in self._building[name]:
+            pass
         return self._modes[name]
 
     def welcome(self) -> None:
@@ -88,13 +89,8 @@ class App(QObject):
         threadpool_limits(1, user_api="blas")
         self.session.tasks.pool.warm_up(Lane.TRAINING)
         QTimer.singleShot(1500, self, partial(self.session.tasks.pool.warm_up, Lane.INSPECTION))
-        self._one_by_one(
-            partial(import_module, "numpy.ma"),  # Or the first `np.unique` would, in mid-frame.
-            partial(_mode_class, "train"),
-            partial(self.mode, "train"),
-            partial(_mode_class, "step"),
-            partial(self.mode, "step"),
-        )
+        import_module("numpy.ma")  # Or the first `np.unique` would, while a graph opens.
+        self._step_by_step(chain(self._building["train"], self._building["step"]))
         self.autosave.offer_recovery()
 
     def play(self) -> None:
@@ -120,11 +116,22 @@ class App(QObject):
         if not self.session.preferences.presenting:
             self.session.preferences.set("window", self.window.saveGeometry())
 
-    def _one_by_one(self, *chores: Callable[[], object]) -> None:
+    def _build(self, name: ModeName) -> Iterator[None]:
+        kind: type[Mode] = getattr(import_module(f"gnnviz.ui.{name}.mode"), f"{name.title()}Mode")
+        yield
+        mode = kind(self.session, self.canvas)
+        yield from mode.assemble()
+        self._modes[name] = mode
+        mode.scene_changed.connect(self._draw)
+        mode.commands_changed.connect(self.menus.refresh)
+        self.menus.add(mode.commands)
+        yield
+
+    def _step_by_step(self, steps: Iterator[None]) -> None:
         """The window answers between them."""
-        if chores:
-            chores[0]()
-            QTimer.singleShot(20, self, partial(self._one_by_one, *chores[1:]))
+        with suppress(StopIteration):
+            next(steps)
+            QTimer.singleShot(20, self, partial(self._step_by_step, steps))
 
     def _add_commands(self) -> None:
         session = self.session
@@ -254,8 +261,3 @@ class App(QObject):
     def _apply_theme(self) -> None:
         preferences = self.session.preferences
         apply_theme(preferences.theme, preferences.magnification)
-
-
-def _mode_class(name: ModeName) -> type[Mode]:
-    found: type[Mode] = getattr(import_module(f"gnnviz.ui.{name}.mode"), f"{name.title()}Mode")
-    return found

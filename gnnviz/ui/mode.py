@@ -1,5 +1,6 @@
 """What a mode gives the window."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from PySide6.QtCore import QObject, Signal
@@ -14,7 +15,7 @@ from gnnviz.ui.widgets.commands import Command
 
 
 class Mode(QObject):
-    """Subclasses fill these attributes in their constructor. All modes share the one canvas."""
+    """Subclasses fill these in their constructor or `assemble`. All modes share the one canvas."""
 
     scene_changed = Signal()
     """`adapt` would now give another picture."""
@@ -42,6 +43,10 @@ class Mode(QObject):
         self.session, self.canvas = session, canvas
         self.commands: list[Command] = []
         self.active = False
+
+    def assemble(self) -> Iterator[None]:
+        """For building that is too slow for one go: the window can answer at each `yield`."""
+        yield
 
     def activate(self) -> None:
         """The mode came into view; `active` is already true. Hidden modes should do no work."""

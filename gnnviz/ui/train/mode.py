@@ -1,5 +1,6 @@
 """Train: watch a model learn, and ask why it is wrong."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -37,21 +38,30 @@ class TrainMode(Mode):
 
     def __init__(self, session: Session, canvas: GraphCanvas) -> None:
         super().__init__(session, canvas)
-        self.state = state = TrainState(session)
+        self.state = TrainState(session)
+
+    def assemble(self) -> Iterator[None]:
+        session, state = self.session, self.state
         self.embedding, self.table = EmbeddingPage(state), TablePage(state)
+        yield
         self.sampling, self.compare = SamplingPage(state, session.picture), ComparePage(state)
+        yield
         self.walks = WalksPage(state, session.picture)
         self.relabelling = RelabellingPage(state, session.picture)
         self.pages: list[Page] = [self.walks, self.relabelling, self.embedding]
         self.pages += [self.table, self.sampling, self.compare]
         self.page: Page = self.embedding
-        self.settings, self.inspector = Settings(state, session.selection), Inspector(state)
+        yield
+        self.settings = Settings(state, session.selection)
+        yield
+        self.inspector = Inspector(state)
+        yield
         self.header, self.stage = Header(state, self.pages), QStackedWidget()
         self.playhead, self.scrubber = (
             state.runs.playhead,
             Scrubber(state.runs, session.preferences),
         )
-        self._plain_tooltip = canvas.describe_node
+        self._plain_tooltip = self.canvas.describe_node
         for page in self.pages:
             self.stage.addWidget(page)
             page.scene_changed.connect(self._redraw)
