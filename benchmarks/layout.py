@@ -18,6 +18,9 @@ from gnnviz.formats.options import ReadOptions
 from gnnviz.formats.registry import read_source
 
 _REAL = ("planetoid", "files/CA-GrQc.txt", "files/lastfm_asia_edges.csv")
+_HELD_OUT = ("files/email-Eu-core.txt", "files/asoiaf-all-edges.csv", "files/USAir97.net")
+_HELD_OUT_SEED = 101
+"""The layout's settings were chosen on `_REAL`, and on generated graphs of the default seed."""
 _SAMPLED_NODES = 400
 
 
@@ -63,13 +66,13 @@ def quality(graph: Graph, positions: Floats) -> tuple[float, float]:
 
 
 def _graphs(quick: bool) -> Iterator[tuple[str, Graph]]:
-    for source in _REAL[: 1 if quick else None]:
+    for source in _REAL[:1] if quick else _REAL + _HELD_OUT:
         if (DATA / source).exists():
             dataset = read_source(str(DATA / source), ReadOptions(), SILENT)
             yield dataset.name, dataset.graph
     for size in ("3k",) if quick else ("3k", "20k"):
         for shape in SHAPES:
-            yield f"{shape} {size}", generated(shape, *SIZES[size])
+            yield f"{shape} {size}", generated(shape, *SIZES[size], seed=_HELD_OUT_SEED)
 
 
 def _compare_with_sfdp(name: str, graph: Graph, repeats: int) -> None:
