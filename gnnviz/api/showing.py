@@ -27,6 +27,11 @@ _SECONDS_TO_TAKE_A_FILE = 60.0
 _SECONDS_TO_FAIL = 2.0
 
 
+class _Window(subprocess.Popen[bytes]):
+    def _ipython_display_(self) -> None:
+        """A notebook would print the process below the cell."""
+
+
 def show(
     graph: Any, model: Any = None, features: Any = None, *, block: bool | None = None
 ) -> "subprocess.Popen[bytes]":
@@ -97,7 +102,7 @@ def _with_features(graph: Graph, features: Any) -> Graph:
 def _started_window(source: str, handed_over: Path | None) -> "subprocess.Popen[bytes]":
     """Returns once the window has taken the file, or has had time to fail for lack of a display."""
     with tempfile.TemporaryFile() as complaints:
-        window = subprocess.Popen(
+        window = _Window(
             [sys.executable, "-P", "-m", "gnnviz", source],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
