@@ -24,6 +24,16 @@ def test_positions_are_interpolated_but_predictions_are_a_real_frames():
     assert playback.embedding(0).bounds == playback.embedding(9).bounds
 
 
+def test_a_grown_playback_shows_what_a_fresh_one_would():
+    early, fresh = Playback.of(replace(RUN, frames=RUN.frames[:1]), THEME), Playback.of(RUN, THEME)
+    before, grown = early.embedding(4), early.grown(RUN, fresh.projection)
+    for epoch in (0, 3, 4):
+        ours, theirs = grown.embedding(epoch), fresh.embedding(epoch)
+        assert np.array_equal(ours.positions, theirs.positions) and ours.bounds == theirs.bounds
+        assert np.array_equal(ours.fills, theirs.fills)
+    assert early.embedding(4).is_same_as(before) and not grown.embedding(4).is_same_as(before)
+
+
 def test_correctness_keeps_the_unlabelled_apart():
     fills = Playback.of(RUN, THEME, look=Look("correctness")).colouring(0).fills
     assert np.array_equal(fills, [rgba(THEME.node), rgba(THEME.error), rgba(THEME.unlabelled)])

@@ -152,3 +152,13 @@ def test_a_selection_from_a_larger_graph_does_no_harm(canvas):
         show(canvas, graph, np.zeros((graph.num_nodes, 2)))
         assert colour_at(canvas, NOWHERE) == THEME.canvas
     assert canvas.node_at(QPoint(350, 200)) is None
+
+
+def test_the_legend_follows_a_new_scene(canvas):
+    swatch = canvas.key.items[1][1]
+    point = QPointF(swatch.left() + 5, swatch.center().y()).toPoint()
+    (legend,) = canvas.scene.legends
+    assert colour_at(canvas, point) == legend.entries[0].colour.lower()
+    entries = replace(legend.entries[0], colour="#ff00ff"), *legend.entries[1:]
+    canvas.set_scene(replace(canvas.scene, legends=(replace(legend, entries=entries),)))
+    assert colour_at(canvas, point) == "#ff00ff"

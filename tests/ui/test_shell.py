@@ -163,6 +163,17 @@ def test_presenting_hides_the_panels_and_enlarges_the_type(qtbot, app):
     assert app.window.settings.isVisible()
 
 
+def test_icons_follow_the_theme(app, preferences):
+    def inks():
+        image = app.canvas.buttons.zoom_in.icon().pixmap(15).toImage()
+        pixels = [image.pixelColor(x, y) for x in range(15) for y in range(15)]
+        return {pixel.lightness() > 128 for pixel in pixels if pixel.alpha() > 100}
+
+    for theme, is_pale in (("dark", True), ("light", False)):
+        preferences.choose_theme(theme)
+        assert inks() == {is_pale}
+
+
 def test_the_theme_reaches_the_canvas_and_is_remembered(app, preferences):
     app.menus.action("Dark").trigger()
     assert app.canvas.scene.theme.name == type(preferences)(preferences.folder).theme.name == "dark"
