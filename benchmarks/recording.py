@@ -50,7 +50,7 @@ class DglGCN(nn.Module):
 def run(quick: bool) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "run.gnnviz")
-        _overheads(path, epochs=50 if quick else 200, repeats=1 if quick else 3)
+        _overheads(path, epochs=50 if quick else 200, repeats=1 if quick else 5)
         _documents(path, quick)
 
 

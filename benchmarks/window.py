@@ -41,7 +41,8 @@ def _long_work(desk: Desk, size: str, idle: Gaps) -> None:
     judge("loading", desk.watch(opening, lambda: session.document.graph.num_rows == graph.num_rows))
     judge("first picture", desk.watch(lambda: None, lambda: session.document.laid_out))
     judge("laying out", desk.watch(lambda: None))
-    session.document.update(train_spec=preset("gcn", session.document.whole).changed(epochs=60))
+    epochs = 600 if size == "3k" else 60  # Several seconds either way.
+    session.document.update(train_spec=preset("gcn", session.document.whole).changed(epochs=epochs))
     desk.time(f"{size}, switch to Train", partial(session.navigation.go, "train"))
     judge("training, with playback", desk.watch(app.play, lambda: not session.tasks.running))
     session.runs.playhead.pause()
