@@ -1,5 +1,6 @@
 """The command line. Each command's module loads only when it is run."""
 
+import gc
 import io
 import os
 import sys
@@ -47,6 +48,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(arguments: list[str]) -> None:
+    is_command = bool(arguments) and arguments[0] in _COMMANDS
+    if not is_command:
+        gc.disable()  # The window will collect for itself, and its imports are quicker without.
     if not arguments:
         # With nothing to parse, the window opens sooner without the parser.
         from gnnviz.ui.launch import launch
@@ -64,7 +68,6 @@ def _dispatch(arguments: list[str]) -> None:
     )
     for name, summary in _COMMANDS.items():
         app.command(f"gnnviz.cli.{name}:{name}", name=name, help=summary)
-    is_command = arguments[0] in _COMMANDS
     if not is_command:
         from gnnviz.cli.window import window
 
