@@ -82,7 +82,7 @@ def _compare_with_sfdp(name: str, graph: Graph, repeats: int) -> None:
     (kept, stress), (peer_kept, peer_stress) = (
         quality(graph, found[who]) for who in ("own", "peer")
     )
-    ratio = kept / peer_kept
+    ratio = kept / peer_kept if peer_kept else np.inf
     report(
         f"Layout quality, {name}",
         f"neighbourhoods {kept:.0%} against {peer_kept:.0%}, {ratio:.1f}× (target 4×); stress "
