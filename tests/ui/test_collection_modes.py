@@ -128,3 +128,12 @@ def test_graph2vec_relabels_the_open_graph(make_app, qtbot):
     # The ring is attached at its node 0, so its nodes 1 and 5 mirror each other.
     assert labels[1] == labels[5] != labels[2] and labels[1].startswith("d")
     assert np.array_equal(fills[1], fills[5])
+
+
+def test_the_models_on_offer_follow_the_graph_at_once(make_app, karate):
+    app = make_app("train", Document("Motifs", GRAPH))
+    app.session.navigation.go("train")
+    models = app.mode("train").settings.model
+    assert models.findText("graph2vec") >= 0
+    app.session.document.open(Document("Karate", karate))
+    assert models.findText("graph2vec") < 0

@@ -91,7 +91,8 @@ class Monkey:
             accept = (
                 not isinstance(dialog, QFileDialog | QMessageBox) and self.random.random() < 0.5
             )
-            QTimer.singleShot(0, dialog, dialog.accept if accept else dialog.reject)
+            answer = dialog.accept if accept else dialog.reject
+            QTimer.singleShot(0, dialog, lambda: dialog.isVisible() and answer())
 
     def usable(self, kind):
         widgets = self.app.window.centralWidget().findChildren(kind)

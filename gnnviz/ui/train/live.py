@@ -23,7 +23,7 @@ class LiveWidget(QWidget):
         super().__init__()
         self._refreshed_at = 0.0
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
-        self._timer.timeout.connect(self._refresh_now)
+        self._timer.timeout.connect(self.refresh_now)
         for signal in signals:
             signal.connect(self.invalidate)
 
@@ -41,12 +41,14 @@ class LiveWidget(QWidget):
             self._timer.start(round((due - now) * 1000))
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._refresh_now()
+        self.refresh_now()
 
-    def _refresh_now(self) -> None:
+    def refresh_now(self) -> None:
+        """For a change after which its controls would offer what no longer exists."""
         self._timer.stop()
-        self._refreshed_at = time.monotonic()
-        self.refresh()
+        if self.isVisible():
+            self._refreshed_at = time.monotonic()
+            self.refresh()
 
 
 class Page(LiveWidget):

@@ -40,7 +40,7 @@ _SAMPLING = {"none": "None", "uniform": "Uniform", "pinsage": "PinSage"}
 class Settings(LiveWidget):
     def __init__(self, state: TrainState, nodes: Selection) -> None:
         document = state.document
-        super().__init__(document.specs_changed, document.graph_changed)
+        super().__init__(document.specs_changed)
         self._state = state
         self.preview: Derived[Targets] = Derived(state.tasks)
         """The split that the settings give."""
@@ -60,6 +60,7 @@ class Settings(LiveWidget):
         )
         self.sections = self._sections()
         self.setLayout(column(SidePanel(top, *self.sections.values())))
+        document.graph_changed.connect(self.refresh_now)
         self.model.chosen.connect(self._choose_model)
         self.own_model.changed.connect(self._set_model)
         self.preview.changed.connect(self._show_split)
