@@ -1,14 +1,10 @@
 """Settings for the processes that gnnviz owns, never for a user's."""
 
-import atexit
-import gc
 import os
 import warnings
 
 
 def prepare_process() -> None:
-    # Searching torch's objects for garbage on the way out would take a third of a second.
-    atexit.register(gc.freeze)
     # Large tensors then cost far fewer page faults. torch reads this once, as it is imported.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     # With Arrow's own allocator, numpy could not reuse the memory that reading a table has freed.
