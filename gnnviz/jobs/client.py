@@ -29,8 +29,6 @@ from gnnviz.jobs.request import Request
 
 GRACE_SECONDS = 3.0
 """How long a cancelled job may take to stop before its process is killed."""
-_PIPE_BYTES = 1 << 20
-"""Each read takes the interpreter from the window's thread, so there should be few."""
 LARGE_GRAPH = 5_000_000
 """Nodes plus rows, past which a copy is worth more memory than a restart is worth time."""
 
@@ -107,8 +105,6 @@ class Worker:
                 command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                bufsize=_PIPE_BYTES,
-                pipesize=_PIPE_BYTES,
                 env=all_cores_but_one | dict(os.environ),
             )
         if self._warm_up is not None:
