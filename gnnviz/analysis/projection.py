@@ -61,9 +61,6 @@ class Projection:
         corners = chain.from_iterable(plane.bounds for plane in self.planes.values())
         return enclosing(np.fromiter(corners, float).reshape(-1, 2))
 
-    def points(self, frame: Frame) -> Floats:
-        return self.planes[frame.epoch].points(frame.embeddings[self.layer])
-
     def over(self, frames: Sequence[Frame], progress: Progress = SILENT) -> Projection:
         """The projection of `frames`, keeping the planes that this one has for them."""
         planes: dict[int, Plane] = {}

@@ -59,6 +59,12 @@ class Edges:
     def outgoing(self) -> Incidence:
         return Incidence.by(self.src, self.num_nodes)
 
+    def may_be_among(self, pairs: Indices) -> Mask:
+        """A quick sieve before a search or a sort. A pair is `src * num_nodes + dst`."""
+        sends, receives = np.zeros((2, self.num_nodes), dtype=bool)
+        sends[pairs // self.num_nodes] = receives[pairs % self.num_nodes] = True
+        return np.asarray(sends[self.src] & receives[self.dst])
+
     def one_way(self) -> Mask:
         """The edges whose reverse is not among the edges."""
         if not len(self):
@@ -74,10 +80,7 @@ class Edges:
         lone = self.src != self.dst
         if len(two_way_pairs) * 2 == np.count_nonzero(lone):
             return np.zeros(len(self), dtype=bool)
-        # Searching is slow, so only rows between nodes that are in such pairs are looked up.
-        is_low, is_high = np.zeros((2, self.num_nodes), dtype=bool)
-        is_low[two_way_pairs // self.num_nodes] = is_high[two_way_pairs % self.num_nodes] = True
-        suspects = np.flatnonzero(is_low[low] & is_high[high])
+        suspects = np.flatnonzero(Edges(low, high, self.num_nodes).may_be_among(two_way_pairs))
         pairs = codes[suspects] >> 1
         nearest = np.searchsorted(two_way_pairs, pairs).clip(max=len(two_way_pairs) - 1)
         lone[suspects[two_way_pairs[nearest] == pairs]] = False

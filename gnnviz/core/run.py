@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from gnnviz.core.arrays import Array, Floats, Indices, Texts
+from gnnviz.core.arrays import Array, Floats, Indices, Mask, Texts
 from gnnviz.core.errors import UserError
 from gnnviz.core.graph import Graph
 from gnnviz.core.specs import TrainSpec
@@ -30,6 +30,14 @@ class Split:
     train: Indices
     val: Indices
     test: Indices
+
+    def accuracies(self, right: Mask) -> dict[str, float]:
+        """The share of each part that is `right`, by metric; an empty part has none."""
+        return {
+            f"{name}_accuracy": np.count_nonzero(right[part]) / len(part)
+            for name, part in vars(self).items()
+            if len(part)
+        }
 
 
 @dataclass(frozen=True, eq=False)

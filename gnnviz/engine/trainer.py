@@ -181,8 +181,7 @@ class _Scorer:
     """Losses and accuracies of logits. The test part gets an accuracy, which steers nothing."""
 
     def __init__(self, targets: Targets) -> None:
-        self._labels = targets.labels
-        self._parts = {name: part for name, part in vars(targets.split).items() if len(part)}
+        self._labels, self._split = targets.labels, targets.split
         self._losses = {
             metric: (torch.tensor(part), torch.tensor(targets.labels[part]))
             for metric, part in (("loss", targets.split.train), ("val_loss", targets.split.val))
@@ -190,16 +189,13 @@ class _Scorer:
         }
 
     def score(self, frame: Frame) -> dict[str, float]:
-        if not self._parts:
+        if not any(map(len, vars(self._split).values())):
             return {}
         metrics = {
             metric: mean_loss(torch.from_numpy(frame.embeddings[-1]), items, labels).item()
             for metric, (items, labels) in self._losses.items()
         }
-        right = frame.top_scores == self._labels
-        for name, part in self._parts.items():
-            metrics[f"{name}_accuracy"] = np.count_nonzero(right[part]) / len(part)
-        return metrics
+        return metrics | self._split.accuracies(frame.top_scores == self._labels)
 
 
 class _Outbox:

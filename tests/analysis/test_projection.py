@@ -8,6 +8,10 @@ from gnnviz.analysis.regions import affine_readout, decision_regions
 from gnnviz.core.run import Frame
 
 
+def seen(projection, frame):
+    return projection.planes[frame.epoch].points(frame.embeddings[projection.layer])
+
+
 def frames_of(embeddings):
     return [Frame(epoch, (np.float32(values),)) for epoch, values in enumerate(embeddings)]
 
@@ -29,7 +33,7 @@ def longest_move(pictures):
 @pytest.mark.parametrize("width", [1, 2])
 def test_narrow_embeddings_are_drawn_as_they_are(width):
     frames = frames_of(np.random.default_rng(0).normal(3, size=(2, 5, width)))
-    points = Projection(0).over(frames).points(frames[1])
+    points = seen(Projection(0).over(frames), frames[1])
     assert np.array_equal(points[:, :width], frames[1].embeddings[0])
     assert not points[:, width:].any()
 
@@ -48,7 +52,7 @@ def test_points_glide_where_plain_pca_jumps():
     frames = crossing_frames()
     projected = Projection(0).over(frames)
     plain = [PCA(2).fit_transform(frame.embeddings[0]) for frame in frames]
-    assert longest_move([projected.points(frame) for frame in frames]) < longest_move(plain) / 4
+    assert longest_move([seen(projected, frame) for frame in frames]) < longest_move(plain) / 4
 
 
 def test_a_growing_or_thinned_run_moves_no_earlier_point():
@@ -56,29 +60,29 @@ def test_a_growing_or_thinned_run_moves_no_earlier_point():
     early = Projection(0).over(frames[:50])
     at_once, grown = Projection(0).over(frames), early.over(frames)
     thinned = grown.over(frames[::2])
-    assert np.array_equal(early.points(frames[48]), thinned.points(frames[48]))
-    assert np.array_equal(at_once.points(frames[-1]), grown.points(frames[-1]))
+    assert np.array_equal(seen(early, frames[48]), seen(thinned, frames[48]))
+    assert np.array_equal(seen(at_once, frames[-1]), seen(grown, frames[-1]))
     assert len(thinned.planes) == 60
 
 
 def test_bounds_hold_every_epoch():
     frames = crossing_frames()
     projected = Projection(0).over(frames)
-    points = np.concatenate([projected.points(frame) for frame in frames])
+    points = np.concatenate([seen(projected, frame) for frame in frames])
     assert projected.bounds == pytest.approx([*points.min(axis=0), *points.max(axis=0)], abs=1e-5)
 
 
 @pytest.mark.parametrize("values", [np.zeros((4, 5)), np.ones((1, 5)), np.full((3, 5), np.nan)])
 def test_degenerate_embeddings_give_finite_points(values):
     frames = frames_of([values, values])
-    assert np.isfinite(Projection(0).over(frames).points(frames[1])).all()
+    assert np.isfinite(seen(Projection(0).over(frames), frames[1])).all()
 
 
 def test_tsne_keeps_clusters_apart_also_beyond_its_sample(monkeypatch):
     monkeypatch.setattr(projection, "sample_of", lambda count: np.arange(0, count, 3))
     cluster = np.arange(150) % 2
     frames = frames_of([np.random.default_rng(0).normal(size=(150, 8)) + 6 * cluster[:, None]])
-    points = tsne(frames[0].embeddings[0], Projection(0).over(frames).points(frames[0]))
+    points = tsne(frames[0].embeddings[0], seen(Projection(0).over(frames), frames[0]))
     centres = np.array([points[cluster == which].mean(axis=0) for which in (0, 1)])
     assert np.array_equal(np.linalg.norm(points[:, None] - centres, axis=2).argmin(axis=1), cluster)
 

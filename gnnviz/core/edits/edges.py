@@ -64,12 +64,10 @@ def repeated_rows(graph: Graph) -> Mask:
     ordered = np.sort(pairs)
     repeats = ordered[1:][ordered[1:] == ordered[:-1]]
     # Few rows repeat as a rule, so only those of the nodes involved go through the slower sort.
-    sends, receives = np.zeros((2, graph.num_nodes), dtype=bool)
-    sends[repeats // graph.num_nodes] = receives[repeats % graph.num_nodes] = True
-    repeated = sends[graph.src] & receives[graph.dst]
+    repeated = Edges(graph.src, graph.dst, graph.num_nodes).may_be_among(repeats)
     suspects = np.flatnonzero(repeated)
     repeated[suspects[np.unique(pairs[suspects], return_index=True)[1]]] = False
-    return np.asarray(repeated)
+    return repeated
 
 
 def merge_parallel_edges(graph: Graph) -> Graph:

@@ -35,8 +35,6 @@ class RunBuilder:
         spec = TrainSpec(model=ModelSpec(kind=RECORDED), epochs=1)
         truth = (targets.split, targets.labels, targets.class_names)
         self.run = Run(uuid.uuid4().hex, name, graph, spec, *truth, (), recorded=True)
-        parts = [(f"{name}_accuracy", p) for name, p in vars(targets.split).items() if len(p)]
-        self._parts = parts or [("accuracy", np.flatnonzero(targets.labels != MISSING))]
         self.epoch = 0
         """The one that the next update describes."""
         self.divergence = ""
@@ -108,8 +106,9 @@ class RunBuilder:
         return np.log(shares.clip(min=_TINY))
 
     def _accuracies(self, frame: Frame) -> dict[str, float]:
-        right = frame.top_scores == self.run.labels
-        return {name: np.count_nonzero(right[part]) / len(part) for name, part in self._parts}
+        right, labels = frame.top_scores == self.run.labels, self.run.labels
+        by_part = self.run.split.accuracies(right)
+        return by_part or {"accuracy": float(right[labels != MISSING].mean())}
 
 
 def single_pass(model: Any, source: Any, graph: Graph, features: Any) -> Run:

@@ -96,10 +96,8 @@ class ChartView(QWidget):
         self._hover(None)
 
     def _plot(self, chart: Chart) -> Plot:
-        rect, plot = (
-            QRectF(QPointF(), self.size().toSizeF() / magnification_of(self)),
-            self._laid_out,
-        )
+        rect = QRectF(QPointF(), self.size().toSizeF() / magnification_of(self))
+        plot = self._laid_out
         if plot is None or plot.chart is not chart or plot.rect != rect:
             plot = self._laid_out = Plot(rect, chart)
         return plot
