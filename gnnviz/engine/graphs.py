@@ -37,6 +37,10 @@ def weights_or_ones(g: DGLGraph) -> Tensor:
     return torch.ones(g.num_edges()) if weights is None else weights
 
 
+def one_for_each_receiver(g: DGLGraph) -> Tensor:
+    return torch.ones(g.num_dst_nodes())
+
+
 def weighted_degrees(g: DGLGraph) -> tuple[Tensor, Tensor]:
     """The weight that each node sends and receives in all; a block carries the whole graph's."""
     if g.is_block:
@@ -48,8 +52,8 @@ def weighted_degrees(g: DGLGraph) -> tuple[Tensor, Tensor]:
     return sent.float(), received.float()
 
 
-def receivers(g: DGLGraph, h: Rows) -> Rows:
-    """The rows of the nodes that receive: a block lists them first."""
-    if not g.is_block:
+def first_rows(h: Rows, count: int) -> Rows:
+    """A block lists the nodes that receive first."""
+    if count == h.shape[0]:
         return h
-    return h[: g.num_dst_nodes()] if isinstance(h, Tensor) else h[np.arange(g.num_dst_nodes())]
+    return h[:count] if isinstance(h, Tensor) else h[np.arange(count)]

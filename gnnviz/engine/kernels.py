@@ -1,5 +1,7 @@
 """Dense operations where torch's default CPU kernel is several times slower than it need be."""
 
+from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
 import torch
@@ -11,6 +13,11 @@ from gnnviz.core.arrays import Floats
 _HAS_ONEDNN = hasattr(torch.ops.mkldnn, "_linear_pointwise")
 _FEWEST_PRODUCTS_FOR_ONEDNN = 2**23
 """oneDNN compiles a kernel for each new shape, which a smaller product would not repay."""
+LARGEST_SMALL_PRODUCT = 2**26
+"""In multiplications. A larger one is worth several threads, and a kernel compiled for it."""
+
+small_linear: ContextVar[Callable[..., Tensor] | None] = ContextVar("small_linear", default=None)
+"""What computes the small products, where they are many enough to repay importing numba."""
 
 
 def as_array(tensor: Tensor) -> Floats:
@@ -20,10 +27,13 @@ def as_array(tensor: Tensor) -> Floats:
 
 def dense_linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """As `torch.nn.functional.linear`, with `weight` as (out, in)."""
-    is_large = len(rows) * weight.numel() >= _FEWEST_PRODUCTS_FOR_ONEDNN
+    product, small = rows.shape[0] * weight.numel(), small_linear.get()
     # A tracer must see the plain operation.
-    if is_large and _HAS_ONEDNN and not torch.overrides.has_torch_function((rows,)):
-        return _OneDNNLinear.apply(rows, weight, bias)
+    if not torch.overrides.has_torch_function((rows,)):
+        if small and product <= LARGEST_SMALL_PRODUCT:
+            return small(rows, weight, bias)
+        if _HAS_ONEDNN and product >= _FEWEST_PRODUCTS_FOR_ONEDNN:
+            return _OneDNNLinear.apply(rows, weight, bias)
     # With narrow weights stored as (out, in), MKL finds their gradient ten times sooner.
     return functional.linear(rows, weight.contiguous(), bias)
 
@@ -92,6 +102,23 @@ def _by_segment(rows: Tensor, weights: Tensor, counts: list[int]) -> Tensor:
         if count:
             torch.mm(segment, weight, out=target)
     return output
+
+
+def segment_sums(rows: Tensor, counts: Tensor) -> Tensor:
+    """The sum of the first `counts[0]` rows, that of the next `counts[1]`…"""
+    return _SegmentSums.apply(rows, counts)
+
+
+class _SegmentSums(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, rows: Tensor, counts: Tensor) -> Tensor:
+        context.counts = counts
+        starts = counts.cumsum(0) - counts
+        return torch.embedding_bag(rows.detach().contiguous(), torch.arange(len(rows)), starts)[0]
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return gradients[0].repeat_interleave(context.counts, dim=0), None
 
 
 def elu(h: Tensor) -> Tensor:

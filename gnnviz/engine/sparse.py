@@ -18,13 +18,17 @@ from gnnviz.engine.kernels import dense_linear
 _MOST_WRITTEN_OUT = 2**24
 
 
-class _Pattern:
+@dataclass(frozen=True, eq=False)
+class Pattern:
     """Where a CSR matrix's values lie."""
 
-    def __init__(self, matrix: csr_array) -> None:
-        self.shape: tuple[int, int] = matrix.shape
-        self.offsets = torch.tensor(matrix.indptr)
-        self.columns = torch.tensor(matrix.indices)
+    shape: tuple[int, int]
+    offsets: Tensor
+    columns: Tensor
+
+    @classmethod
+    def of(cls, matrix: csr_array) -> Pattern:
+        return cls(matrix.shape, torch.tensor(matrix.indptr), torch.tensor(matrix.indices))
 
     def holding(self, values: Tensor) -> csr_array:
         return csr_array((values.numpy(), self.columns.numpy(), self.offsets.numpy()), self.shape)
@@ -34,34 +38,34 @@ class _Pattern:
         return torch.repeat_interleave(self.offsets.diff())
 
     @cached_property
-    def transposed(self) -> tuple[_Pattern, Tensor]:
+    def transposed(self) -> tuple[Pattern, Tensor]:
         """The transpose's pattern, and the position here of each of its values."""
         positions = self.holding(torch.arange(len(self.columns))).T.tocsr()
-        return _Pattern(positions), torch.from_numpy(positions.data)
+        return Pattern.of(positions), torch.from_numpy(positions.data)
 
 
 class SparseMatrix:
-    def __init__(self, pattern: _Pattern, values: Tensor) -> None:
-        self._pattern, self.values, self.shape = pattern, values, pattern.shape
+    def __init__(self, pattern: Pattern, values: Tensor) -> None:
+        self.pattern, self.values, self.shape = pattern, values, pattern.shape
 
     @classmethod
     def of(cls, matrix: csr_array) -> SparseMatrix:
-        return cls(_Pattern(matrix), torch.from_numpy(matrix.data.astype(np.float32)))
+        return cls(Pattern.of(matrix), torch.from_numpy(matrix.data.astype(np.float32)))
 
     @property
     def coordinates(self) -> tuple[Tensor, Tensor]:
         """The row and the column of each value."""
-        return self._pattern.rows, self._pattern.columns
+        return self.pattern.rows, self.pattern.columns
 
     def to_scipy(self) -> csr_array:
-        return self._pattern.holding(self.values.detach())
+        return self.pattern.holding(self.values.detach())
 
     def with_values(self, values: Tensor) -> SparseMatrix:
-        return SparseMatrix(self._pattern, values)
+        return SparseMatrix(self.pattern, values)
 
     @cached_property
     def transposed(self) -> SparseMatrix:
-        pattern, positions = self._pattern.transposed
+        pattern, positions = self.pattern.transposed
         return SparseMatrix(pattern, self.values.index_select(0, positions))
 
     def __getitem__(self, rows: Indices) -> SparseMatrix:
@@ -74,7 +78,7 @@ class SparseMatrix:
 
     def times(self, right: Tensor) -> Tensor:
         # A weighted bag of embeddings is a CSR product, on torch's best-tuned CPU kernel.
-        pattern = self._pattern
+        pattern = self.pattern
         # With a gradient on either, torch would also prepare for a backward pass of its own.
         return torch.embedding_bag(
             _detached(right).contiguous(),
@@ -134,9 +138,11 @@ Rows = Tensor | SparseMatrix | SideBySide
 """A row for each node. Each kind can be multiplied by a weight matrix."""
 
 
-def project(rows: Rows, weight: Tensor) -> Tensor:
-    """`rows @ weight`."""
-    return dense_linear(rows, weight.T) if isinstance(rows, Tensor) else rows @ weight
+def project(rows: Rows, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`rows @ weight + bias`."""
+    if isinstance(rows, Tensor):
+        return dense_linear(rows, weight.T, bias)
+    return rows @ weight if bias is None else (rows @ weight).add_(bias)
 
 
 def is_too_wide(rows: Rows) -> bool:

@@ -13,7 +13,6 @@ from gnnviz.core.errors import UserError
 from gnnviz.core.seeds import rng_for
 from gnnviz.engine.member_batches import MemberBatches
 from gnnviz.engine.network import Network
-from gnnviz.engine.sparse import dense
 from gnnviz.engine.training.loops.triples import total_loss
 from gnnviz.recording.losses.of_task import loss_for
 from gnnviz.tasks.base import Task
@@ -80,6 +79,7 @@ class _OfGraphs(TrainingLoss):
             raise UserError("The collection has other graphs than the run was trained on.")
         trained = task.targets.split.train
         self._batches, self._loss, self.count = MemberBatches(network), loss_for(task), len(trained)
+        self._inputs = network.inputs
         self._member, self._others = member, trained[trained != member]
         self._parts = self._batches.divided(self._others, _NODES_AT_ONCE)
         self._items = torch.from_numpy(np.concatenate([trained[trained == member], self._others]))
@@ -114,8 +114,8 @@ class _OfGraphs(TrainingLoss):
             return [self._output_of(members) for members in self._parts]
 
     def _output_of(self, members: Indices) -> Tensor:
-        g, x = self._batches.of(members)
-        return self._batches.model.layer_outputs(g, dense(x))[-1]
+        x = self._inputs.dense(self._batches.members.nodes_of(members))
+        return self._batches.model.layer_outputs(self._batches.graph(members), x)[-1]
 
 
 class _OfLinks(TrainingLoss):

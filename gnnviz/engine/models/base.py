@@ -9,11 +9,12 @@ from torch import Tensor, nn
 
 from gnnviz.core.graph import Graph
 from gnnviz.core.specs import ModelSpec
-from gnnviz.engine.adjacency import Adjacency, Coefficients
-from gnnviz.engine.graphs import receivers
+from gnnviz.engine.adjacency import Adjacency
+from gnnviz.engine.graphs import first_rows
 from gnnviz.engine.kernels import dense_linear, elu
+from gnnviz.engine.linear_rounds import Coefficients
 from gnnviz.engine.rng import dropout
-from gnnviz.engine.sparse import Rows, dense
+from gnnviz.engine.sparse import Rows, dense, project
 from gnnviz.recording.adapters.dgl.runtime import DGLGraph
 
 _WIDE_INPUT = 256
@@ -33,8 +34,7 @@ def linear(layer: nn.Linear, h: Rows) -> Tensor:
     """`layer(h)`, for sparse rows too."""
     if isinstance(h, Tensor):
         return dense_linear(h, layer.weight, layer.bias)
-    product = h @ layer.weight.T
-    return product if layer.bias is None else product.add_(layer.bias)
+    return project(h, layer.weight.T, layer.bias)
 
 
 def apply_fast(module: nn.Module, h: Tensor) -> Tensor:
@@ -108,10 +108,9 @@ class Layer(nn.Module):
             h = kept = linear(projection, kept) if is_fast else projection(dense(kept))
         if isinstance(g, Adjacency):
             output = apply_fast(self.activation, self.convolve_fast(g, kept))
-            g = g.g
         else:
             output = self.activation(self.convolve(g, dense(kept)))
-        return output + dense(receivers(g, h)) if self.residual else output
+        return output + dense(first_rows(h, len(output))) if self.residual else output
 
 
 class Model(nn.Module):
@@ -119,6 +118,8 @@ class Model(nn.Module):
 
     self_loops = False
     sums_messages = False
+    has_virtual_nodes = False
+    """Whether its graph has, after the real nodes, one more for each of a collection's graphs."""
     layer_names: tuple[str, ...]
     saved_beside: Mapping[str, Tensor] = MappingProxyType({})
     """What came in a file with its weights, such as learnable features."""

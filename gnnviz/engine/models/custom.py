@@ -15,7 +15,7 @@ from gnnviz.core.graph import Graph
 from gnnviz.core.specs import ModelSpec
 from gnnviz.core.specs.user_code import CodeError
 from gnnviz.core.wording import listed
-from gnnviz.engine.graphs import receivers, weighted_degrees, weights_or_ones
+from gnnviz.engine.graphs import first_rows, weighted_degrees, weights_or_ones
 from gnnviz.engine.models.base import Layer
 from gnnviz.engine.own_columns import OwnColumns
 from gnnviz.recording.adapters.dgl.runtime import DGLGraph, dgl, fn
@@ -47,7 +47,7 @@ class Functions:
             # A batch of a collection's graphs comes without them.
             columns = getattr(g, "own_columns", None) or OwnColumns(Graph.empty(), "")
             for name, values in {**columns.nodes, "h": h, "degree": degree[:, None]}.items():
-                g.srcdata[name], g.dstdata[name] = values, receivers(g, values)
+                g.srcdata[name], g.dstdata[name] = values, first_rows(values, g.num_dst_nodes())
             g.edata.update({**columns.edges, "w": weights_or_ones(g)[:, None]})
             with _blamed_on_user(columns):
                 g.update_all(*self._functions)

@@ -39,7 +39,7 @@ class GATLayer(Layer):
         # Each head's vector, with zeros for the other heads' units: one product gives all scores.
         vectors = torch.eye(heads)[:, :, None] * torch.stack([conv.attn_l, conv.attn_r])
         scores = dense_linear(projected, vectors.view(2 * heads, -1))
-        as_sender, as_receiver = scores[:, :heads], scores[: adjacency.g.num_dst_nodes(), heads:]
+        as_sender, as_receiver = scores[:, :heads], scores[: adjacency.num_receivers, heads:]
         values, slope = projected.view(-1, heads, width), conv.leaky_relu.negative_slope
         factors = self._edge_factors(adjacency, heads)
         total = attend(mailboxes, values, as_sender, as_receiver, slope, factors)
@@ -47,11 +47,11 @@ class GATLayer(Layer):
 
     def _edge_factors(self, adjacency: Adjacency, heads: int) -> Tensor | None:
         """What multiplies the attention: the edge's weight, and attention dropout."""
-        weights, edge_ids = edge_weights(adjacency.g), adjacency.mailboxes.edge_ids
+        weights, edge_ids = adjacency.edge_weights, adjacency.mailboxes.edge_ids
         share = self.conv.attn_drop.p if self.training else 0
         if weights is None and not share:
             return None
         factors = torch.ones(len(edge_ids), heads)
         if weights is not None:
-            factors *= weights[edge_ids, None]
+            factors *= weights[:, None]
         return drop_values(factors, share) if share else factors

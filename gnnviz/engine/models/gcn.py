@@ -7,6 +7,7 @@ from gnnviz.core.errors import UserError
 from gnnviz.core.specs import ModelSpec
 from gnnviz.engine.adjacency import Adjacency
 from gnnviz.engine.graphs import Features, weighted_degrees, weights_or_ones
+from gnnviz.engine.linear_rounds import LinearRound
 from gnnviz.engine.models.base import Layer
 from gnnviz.engine.sparse import Rows
 from gnnviz.recording.adapters.dgl.runtime import DGLGraph, dglnn
@@ -20,6 +21,9 @@ def coefficients(g: DGLGraph) -> Tensor:
     sent, received = weighted_degrees(g)
     products = sent[src] * received[dst]
     return torch.where(products > 0, weights * products.rsqrt(), 0)
+
+
+_ROUND = LinearRound(coefficients)
 
 
 class GCNLayer(Layer):
@@ -46,4 +50,4 @@ class GCNLayer(Layer):
         return self.conv(g, h)
 
     def convolve_fast(self, adjacency: Adjacency, h: Rows) -> Tensor:
-        return adjacency.gather(coefficients, h, self.conv.weight).add_(self.conv.bias)
+        return adjacency.gather(_ROUND, h, [self.conv.weight], self.conv.bias)

@@ -4,10 +4,13 @@ from torch import Tensor, nn
 
 from gnnviz.core.specs import ModelSpec
 from gnnviz.engine.adjacency import Adjacency
-from gnnviz.engine.graphs import Features, edge_weights, weights_or_ones
+from gnnviz.engine.graphs import Features, edge_weights, one_for_each_receiver, weights_or_ones
+from gnnviz.engine.linear_rounds import LinearRound
 from gnnviz.engine.models.base import Layer, activation, apply_fast
 from gnnviz.engine.sparse import Rows
 from gnnviz.recording.adapters.dgl.runtime import DGLGraph, dglnn
+
+_ROUND = LinearRound(weights_or_ones, one_for_each_receiver)
 
 
 def gin_mlp(spec: ModelSpec, in_width: int, out_width: int) -> nn.Sequential:
@@ -32,8 +35,7 @@ class GINLayer(Layer):
 
     def convolve_fast(self, adjacency: Adjacency, h: Rows) -> Tensor:
         first, *rest = self.conv.apply_func
-        total = adjacency.gather(weights_or_ones, h, first.weight.T, with_self=True)
-        total += first.bias
+        total = adjacency.gather(_ROUND, h, [first.weight.T], first.bias)
         for part in rest:
             total = apply_fast(part, total)
         return total

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from gnnviz.analysis.compiling import compiled
-from gnnviz.core.arrays import Floats, Indices
+from gnnviz.core.arrays import Array, Floats, Indices
 from gnnviz.core.specs import ModelSpec
 from gnnviz.engine.adjacency import Adjacency
 from gnnviz.engine.kernels import as_array
@@ -16,8 +16,8 @@ from gnnviz.engine.models.gin import gin_mlp
 from gnnviz.engine.sparse import Rows, dense
 from gnnviz.recording.adapters.dgl.runtime import DGLGraph, dglnn
 
-_Edges = tuple[Indices, Indices, Indices]
-"""Each one's sender, receiver and row among the distinct edge features."""
+_Edges = tuple[Array, Array, Indices]
+"""The mailboxes' offsets, and each edge's sender and row among the distinct edge features."""
 
 
 class GINELayer(Layer):
@@ -38,9 +38,10 @@ class GINELayer(Layer):
         return self.conv(g, h, self.edge(g.edge_features.dense()))
 
     def convolve_fast(self, adjacency: Adjacency, h: Rows) -> Tensor:
-        features = adjacency.g.edge_features
+        features, mailboxes = adjacency.edge_features, adjacency.mailboxes
         kinds = linear(self.edge, features.distinct)
-        total = _Aggregate.apply(dense(h), kinds, (*adjacency.ends, features.places))
+        edges = mailboxes.offsets, mailboxes.senders, features.places
+        total = _Aggregate.apply(dense(h), kinds, edges)
         for part in self.conv.apply_func:
             total = apply_fast(part, total)
         return total
@@ -63,29 +64,35 @@ class _Aggregate(torch.autograd.Function):
 
 
 @compiled()
-def _sum_messages(h: Floats, kinds: Floats, src: Indices, dst: Indices, kind_of: Indices) -> Floats:
+def _sum_messages(
+    h: Floats, kinds: Floats, offsets: Array, senders: Array, kind_of: Indices
+) -> Floats:
     total = h.copy()
-    for edge in range(len(src)):
-        sent, own, received = h[src[edge]], kinds[kind_of[edge]], total[dst[edge]]
-        for unit in range(len(sent)):
-            received[unit] += max(sent[unit] + own[unit], np.float32(0))
+    for node in range(len(h)):
+        received = total[node]
+        for edge in range(offsets[node], offsets[node + 1]):
+            sent, own = h[senders[edge]], kinds[kind_of[edge]]
+            for unit in range(len(sent)):
+                received[unit] += max(sent[unit] + own[unit], np.float32(0))
     return total
 
 
 @compiled()
 def _send_back(
-    h: Floats, kinds: Floats, gradient: Floats, src: Indices, dst: Indices, kind_of: Indices
+    h: Floats, kinds: Floats, gradient: Floats, offsets: Array, senders: Array, kind_of: Indices
 ) -> tuple[Floats, Floats]:
     of_nodes, of_kinds = gradient.copy(), np.zeros_like(kinds)
     passed = np.empty(h.shape[1], dtype=h.dtype)
-    for edge in range(len(src)):
-        sent, own, arriving = h[src[edge]], kinds[kind_of[edge]], gradient[dst[edge]]
-        of_sender, of_kind = of_nodes[src[edge]], of_kinds[kind_of[edge]]
-        # Apart, these loops are vectorised.
-        for unit in range(len(sent)):
-            passed[unit] = arriving[unit] * np.float32(sent[unit] + own[unit] > 0)
-        for unit in range(len(sent)):
-            of_sender[unit] += passed[unit]
-        for unit in range(len(sent)):
-            of_kind[unit] += passed[unit]
+    for node in range(len(h)):
+        arriving = gradient[node]
+        for edge in range(offsets[node], offsets[node + 1]):
+            sent, own = h[senders[edge]], kinds[kind_of[edge]]
+            of_sender, of_kind = of_nodes[senders[edge]], of_kinds[kind_of[edge]]
+            # Apart, these loops are vectorised.
+            for unit in range(len(sent)):
+                passed[unit] = arriving[unit] * np.float32(sent[unit] + own[unit] > 0)
+            for unit in range(len(sent)):
+                of_sender[unit] += passed[unit]
+            for unit in range(len(sent)):
+                of_kind[unit] += passed[unit]
     return of_nodes, of_kinds

@@ -8,8 +8,8 @@ from gnnviz.core.arrays import Floats, Indices
 from gnnviz.core.graph.edges import Edges
 from gnnviz.core.specs import ModelSpec
 from gnnviz.engine.adjacency import Adjacency
+from gnnviz.engine.kernels import segment_sums
 from gnnviz.engine.models.base import Model, Stack
-from gnnviz.engine.rng import dropout
 from gnnviz.engine.sparse import Rows, dense
 from gnnviz.recording.adapters.dgl.building import dgl_graph
 from gnnviz.recording.adapters.dgl.runtime import DGLGraph, dgl
@@ -25,7 +25,7 @@ class Readout(nn.Module):
         self.out_width = 2 * in_width if method == "sum+mean" else in_width
 
     def forward(self, g: DGLGraph | Adjacency, h: Tensor) -> Tensor:
-        node_counts = _plain(g).batch_num_nodes()
+        node_counts = _node_counts(g)
         if self.method == "virtual":
             return h[-len(node_counts) :]
         if self.method != "sum+mean":
@@ -35,14 +35,17 @@ class Readout(nn.Module):
 
 
 def _pooled(g: DGLGraph | Adjacency, h: Tensor, method: str) -> Tensor:
-    plain = _plain(g)
     if isinstance(g, Adjacency) and method != "max":
-        node_counts = plain.batch_num_nodes()
-        total = h.new_zeros(len(node_counts), h.shape[1]).index_add_(0, g.member_of_node, h)
-        return total if method == "sum" else total / _divisors(node_counts)
+        total = segment_sums(h, g.node_counts)
+        return total if method == "sum" else total / _divisors(g.node_counts)
+    plain = g.g if isinstance(g, Adjacency) else g
     with plain.local_scope():
         plain.ndata["h"] = h
         return dgl.readout_nodes(plain, "h", op=method)
+
+
+def _node_counts(g: DGLGraph | Adjacency) -> Tensor:
+    return g.node_counts if isinstance(g, Adjacency) else g.batch_num_nodes()
 
 
 def _divisors(node_counts: Tensor) -> Tensor:
@@ -85,7 +88,7 @@ class GraphClassifier(Model):
 
     def node_states(self, g: DGLGraph | Adjacency, x: Rows) -> list[Tensor]:
         if self.has_virtual_nodes:
-            x = nn.functional.pad(dense(x), (0, 0, 0, _plain(g).batch_size))
+            x = nn.functional.pad(dense(x), (0, 0, 0, len(_node_counts(g))))
         return self.stack.layer_outputs(g, x)
 
     def layer_outputs(self, g: DGLGraph | Adjacency, x: Rows) -> list[Tensor]:
@@ -94,12 +97,7 @@ class GraphClassifier(Model):
 
     def forward(self, g: DGLGraph | Adjacency, x: Rows) -> Tensor:
         pooled = self.readout(g, self.node_states(g, x)[-1])
-        drops = self.training and self.dropout
-        return self.head(dropout(pooled, self.dropout) if drops else pooled)
-
-
-def _plain(g: DGLGraph | Adjacency) -> DGLGraph:
-    return g.g if isinstance(g, Adjacency) else g
+        return self.head(nn.functional.dropout(pooled, self.dropout, self.training))
 
 
 def _with_virtual_nodes(

@@ -7,7 +7,8 @@ from torch import Tensor, nn
 
 from gnnviz.core.specs import ModelSpec
 from gnnviz.engine.adjacency import Adjacency
-from gnnviz.engine.graphs import Features, receivers, weights_or_ones
+from gnnviz.engine.graphs import Features, first_rows, one_for_each_receiver, weights_or_ones
+from gnnviz.engine.linear_rounds import LinearRound
 from gnnviz.engine.models.base import Layer
 from gnnviz.engine.sparse import Rows
 from gnnviz.recording.adapters.dgl.building import WEIGHT
@@ -43,17 +44,30 @@ class GraphConvLayer(Layer):
                 g.srcdata["Wh"], g.dstdata["Wh"] = (rows @ self.weight for rows in h)
             else:
                 projected = h @ self.weight
-                g.srcdata["Wh"], g.dstdata["Wh"] = projected, receivers(g, projected)
+                g.srcdata["Wh"] = projected
+                g.dstdata["Wh"] = first_rows(projected, g.num_dst_nodes())
             g.dstdata["degree"] = _divisors(g)
             g.update_all(self.message_func, self.reduce_func, self.update_func)
             return g.dstdata["h"]
 
     def convolve_fast(self, adjacency: Adjacency, h: Rows) -> Tensor:
-        total = adjacency.gather(weights_or_ones, h, self.weight, with_self=True)
-        return total / _divisors(adjacency.g) if self.normalise else total
+        return adjacency.gather(_DIVIDED if self.normalise else _SUMMED, h, [self.weight])
 
 
 def _divisors(g: DGLGraph) -> Tensor:
     """In-degrees as a column; a node that receives nothing divides by 1."""
     degrees = g.dstdata["whole_degree"] if g.is_block else g.in_degrees()
     return degrees.clamp(min=1).float()[:, None]
+
+
+def _own_shares(g: DGLGraph) -> Tensor:
+    return 1 / _divisors(g)[:, 0]
+
+
+def _edge_shares(g: DGLGraph) -> Tensor:
+    _, dst = g.edges()
+    return weights_or_ones(g) * _own_shares(g)[dst]
+
+
+_SUMMED = LinearRound(weights_or_ones, one_for_each_receiver)
+_DIVIDED = LinearRound(_edge_shares, _own_shares)

@@ -4,7 +4,7 @@ from torch import Tensor, nn
 
 from gnnviz.core.specs import ModelSpec
 from gnnviz.engine.adjacency import Adjacency
-from gnnviz.engine.graphs import receivers
+from gnnviz.engine.graphs import first_rows
 from gnnviz.engine.models.base import Layer, linear
 from gnnviz.engine.sparse import Rows
 from gnnviz.recording.adapters.dgl.runtime import DGLGraph
@@ -18,7 +18,7 @@ class MLPLayer(Layer):
         self.linear = nn.Linear(in_width, out_width)
 
     def convolve(self, g: DGLGraph, h: Rows) -> Tensor:
-        return linear(self.linear, receivers(g, h))
+        return linear(self.linear, first_rows(h, g.num_dst_nodes()))
 
     def convolve_fast(self, adjacency: Adjacency, h: Rows) -> Tensor:
-        return self.convolve(adjacency.g, h)
+        return linear(self.linear, first_rows(h, adjacency.num_receivers))

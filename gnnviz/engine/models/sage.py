@@ -5,7 +5,8 @@ from torch import Tensor, nn
 from gnnviz.core.script_layers import sage_projection
 from gnnviz.core.specs import ModelSpec
 from gnnviz.engine.adjacency import Adjacency
-from gnnviz.engine.graphs import Features, edge_weights, weights_or_ones
+from gnnviz.engine.graphs import Features, edge_weights, one_for_each_receiver, weights_or_ones
+from gnnviz.engine.linear_rounds import LinearRound
 from gnnviz.engine.models.base import Layer, linear
 from gnnviz.engine.sparse import Rows, dense
 from gnnviz.recording.adapters.dgl.runtime import DGLGraph, dglnn
@@ -31,9 +32,12 @@ class SAGELayer(Layer):
             narrowed = dense(h) if self.narrow is None else linear(self.narrow, h)
             return self.conv(adjacency.g, narrowed, edge_weights(adjacency.g))
         own, neighbours = self.conv.fc_self, self.conv.fc_neigh
-        return adjacency.gather(_shares, h, neighbours.weight.T, own.weight.T).add_(own.bias)
+        return adjacency.gather(_MEAN, h, [neighbours.weight.T, own.weight.T], own.bias)
 
 
 def _shares(g: DGLGraph) -> Tensor:
     _, dst = g.edges()
     return weights_or_ones(g) / dst.bincount()[dst]
+
+
+_MEAN = LinearRound(_shares, one_for_each_receiver, lanes=2)

@@ -10,7 +10,7 @@ from gnnviz.core.run.targets import Targets
 from gnnviz.core.script_layers import LayerSlot, ScriptLayer
 from gnnviz.core.specs import TrainSpec
 from gnnviz.core.trace import Library
-from gnnviz.engine.adjacency import Coefficients
+from gnnviz.engine.linear_rounds import Coefficients
 from gnnviz.engine.models.base import Stack
 from gnnviz.engine.models.graph_classifier import GraphClassifier, Readout
 from gnnviz.engine.models.per_relation import RelationalStack

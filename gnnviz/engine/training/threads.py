@@ -1,7 +1,7 @@
 """How many threads a training run uses. It follows from sizes, so a seed still gives one run."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
 
@@ -13,12 +13,13 @@ _SMALL_PASS = 3_000_000
 """Multiplications in a forward pass. Below this, waking a second thread costs what it saves."""
 
 
+def threads_for(graph: Graph, model: ModelSpec) -> AbstractContextManager[None]:
+    return one_thread() if _is_small(graph, model) else nullcontext()
+
+
 @contextmanager
-def threads_for(graph: Graph, model: ModelSpec) -> Iterator[None]:
+def one_thread() -> Iterator[None]:
     usual = torch.get_num_threads()
-    if usual == 1 or not _is_small(graph, model):
-        yield
-        return
     torch.set_num_threads(1)
     try:
         yield

@@ -24,7 +24,6 @@ from gnnviz.diagnostics.rules.numbers import first_nan
 from gnnviz.engine.rng import seeded
 from gnnviz.engine.training.loops import loop_for
 from gnnviz.engine.training.loops.base import Loop
-from gnnviz.engine.training.threads import threads_for
 from gnnviz.engine.training.trial import TrialProgress, trial_spec
 from gnnviz.recording.losses.of_task import loss_for
 from gnnviz.tasks import task_for, task_of
@@ -84,7 +83,7 @@ class Trainer:
 
     def train(self) -> None:
         try:
-            with threads_for(self._graph, self._spec.model):
+            with self._loop.computing():
                 if self._monitor is not None:
                     self._monitor.look_at_model(self._epoch)
                 while self._epoch < self._spec.epochs:

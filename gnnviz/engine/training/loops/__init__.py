@@ -4,7 +4,6 @@ from gnnviz.core.errors import UserError
 from gnnviz.core.presets import is_embedding
 from gnnviz.core.specs import TrainSpec
 from gnnviz.engine.training.loops.base import Loop
-from gnnviz.engine.training.loops.graphs import GraphLoop
 from gnnviz.engine.training.loops.nodes import FullBatchLoop, SampledLoop
 from gnnviz.engine.training.loops.triples import TripleLoop
 from gnnviz.tasks.base import Task
@@ -29,6 +28,8 @@ def loop_for(task: Task, spec: TrainSpec) -> Loop:
 
         return PairLoop(task, spec)
     if task.spec.level == "graph":
+        from gnnviz.engine.training.loops.graphs import GraphLoop  # So does this.
+
         return GraphLoop(task, spec)
     if spec.sampling.method == "none":
         return FullBatchLoop(task, spec)

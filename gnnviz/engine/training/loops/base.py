@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 
 from gnnviz.core.arrays import Array, Floats
 from gnnviz.core.errors import UserError
@@ -10,6 +11,7 @@ from gnnviz.core.wording import listed
 from gnnviz.engine.network import training_network
 from gnnviz.engine.training.monitoring import NetworkMonitor
 from gnnviz.engine.training.optimiser import Optimiser
+from gnnviz.engine.training.threads import threads_for
 from gnnviz.recording.losses.of_task import loss_for
 from gnnviz.tasks.base import Task
 
@@ -25,10 +27,15 @@ class Loop(ABC):
     """
 
     task: Task
+    spec: TrainSpec
     layer_names: tuple[str, ...]
     inputs = ""
     """What the model reads, in words."""
     monitor: NetworkMonitor | None = None
+
+    def computing(self) -> AbstractContextManager[None]:
+        """Chooses the threads and the kernels for the whole run."""
+        return threads_for(self.task.graph, self.spec.model)
 
     @abstractmethod
     def train_epoch(self, epoch: int, learning_rate: float, tick: Tick) -> None:

@@ -21,7 +21,7 @@ class SkipGramLoop(Loop):
     """Its `loss` is the mean over the epoch's pairs, each taken just before it is learnt."""
 
     def __init__(self, task: Task, spec: TrainSpec) -> None:
-        self.task, self._spec, graph, width = task, spec, task.seen_graph, spec.model.hidden
+        self.task, self.spec, graph, width = task, spec, task.seen_graph, spec.model.hidden
         embedding = model_info(spec.model.kind).embedding
         assert embedding is not None
         self._probe_strength = embedding.probe_strength
@@ -39,9 +39,9 @@ class SkipGramLoop(Loop):
         self._loss = untrained_loss / max(len(contexts), 1)
 
     def train_epoch(self, epoch: int, learning_rate: float, tick: Tick) -> None:
-        rng = np.random.default_rng([self._spec.seed, epoch, 1])
+        rng = np.random.default_rng([self.spec.seed, epoch, 1])
         loss, pairs = 0.0, 0
-        negatives = self._spec.skip_gram.negatives
+        negatives = self.spec.skip_gram.negatives
         for items, contexts, done in self._corpus.pairs(epoch):
             loss += self._model.learn(items, contexts, negatives, learning_rate, rng)
             pairs += len(items)

@@ -1,6 +1,7 @@
 """Predicting nodes, on the whole graph at once or on sampled mini-batches."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import takewhile
 
@@ -123,6 +124,13 @@ class SampledLoop(_NodeLoop):
                 "Batch normalisation needs several nodes a batch. Raise the batch size."
             )
         self._blocks = BlockMaker(self.trainee)
+
+    @contextmanager
+    def computing(self) -> Iterator[None]:
+        from gnnviz.engine.small_products import small_products  # It needs numba.
+
+        with super().computing(), small_products():
+            yield
 
     def train_epoch(self, epoch: int, learning_rate: float, tick: Tick) -> None:
         self.network.model.train()
