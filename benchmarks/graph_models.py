@@ -35,4 +35,4 @@ def run(quick: bool) -> None:
             # More than the peer's, since the monitor reads mostly a run's first epochs.
             own = partial(epoch_seconds, graph, spec.changed(epochs=10 * _EPOCHS))
             others = peers(trained(graph, spec))
-            compare(f"{kind} epoch, {name}", own, others, target=2, repeats=1 if quick else 3)
+            compare(f"{kind} epoch, {name}", own, others, target=3, repeats=1 if quick else 3)

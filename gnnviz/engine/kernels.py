@@ -11,6 +11,7 @@ from torch.nn import functional
 from gnnviz.core.arrays import Floats
 
 _HAS_ONEDNN = hasattr(torch.ops.mkldnn, "_linear_pointwise")
+_HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
 _FEWEST_PRODUCTS_FOR_ONEDNN = 2**23
 """oneDNN compiles a kernel for each new shape, which a smaller product would not repay."""
 LARGEST_SMALL_PRODUCT = 2**26
@@ -58,7 +59,9 @@ class _OneDNNLinear(torch.autograd.Function):
 
 
 def _weight_gradient(gradient: Tensor, rows: Tensor) -> Tensor:
-    """oneDNN needs a transposed copy of the first factor, so the narrower one goes first."""
+    """oneDNN needs a transposed copy of the first factor, which only wider instructions repay."""
+    if not _HAS_AVX512:
+        return gradient.T @ rows
     if gradient.shape[1] <= rows.shape[1]:
         return _onednn_linear(gradient.T, rows.contiguous().T)
     return _onednn_linear(rows.T, gradient.contiguous().T).T

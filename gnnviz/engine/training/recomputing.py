@@ -36,7 +36,7 @@ def recomputed(run: Run, frames: Sequence[Frame], progress: Progress) -> Iterato
 
 def _evaluated(loop: Loop, run: Run, frame: Frame) -> Frame:
     loop.restore(frame.weights, {})
-    with seeded(run.spec.seed, frame.epoch, 1):
+    with loop.computing(), seeded(run.spec.seed, frame.epoch, 1):
         embeddings = loop.evaluate()
     return replace(frame, embeddings=embeddings, output=loop.output(embeddings))
 
