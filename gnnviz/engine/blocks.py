@@ -24,6 +24,7 @@ class BlockMaker:
         self._edges, self._model = network.graph.messages, network.model
         self._weights = edge_weights(network.g)
         self._columns = getattr(network.g, "own_columns", None)
+        self._edge_features = getattr(network.g, "edge_features", None)
         self._relations = network.g.edata.get(dgl.ETYPE)
         self._sent, self._received = weighted_degrees(network.g)
         self._needs_loop = np.zeros(self._edges.num_nodes, dtype=bool)
@@ -39,6 +40,8 @@ class BlockMaker:
         g.dstdata["whole_degree"] = torch.from_numpy(self._edges.in_degrees[block.receivers])
         if self._columns is not None:
             g.own_columns = self._columns.on_block(block.nodes, block.edge_ids)
+        if self._edge_features is not None:
+            self._edge_features.take(block.edge_ids).attach(g)
         if self._relations is not None and g.num_edges():
             g.edata[dgl.ETYPE] = self._relations[block.edge_ids]
         weights = self._edge_weights(block)

@@ -14,6 +14,7 @@ _HAS_ONEDNN = hasattr(torch.ops.mkldnn, "_linear_pointwise")
 _HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
 _FEWEST_PRODUCTS_FOR_ONEDNN = 2**23
 """oneDNN compiles a kernel for each new shape, which a smaller product would not repay."""
+_NARROW, _TALL = 16, 1000
 LARGEST_SMALL_PRODUCT = 2**26
 """In multiplications. A larger one is worth several threads, and a kernel compiled for it."""
 
@@ -28,39 +29,56 @@ def as_array(tensor: Tensor) -> Floats:
 
 def dense_linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """As `torch.nn.functional.linear`, with `weight` as (out, in)."""
-    product, small = rows.shape[0] * weight.numel(), small_linear.get()
+    small = small_linear.get()
     # A tracer must see the plain operation.
     if not torch.overrides.has_torch_function((rows,)):
-        if small and product <= LARGEST_SMALL_PRODUCT:
+        if small and len(rows) * weight.numel() <= LARGEST_SMALL_PRODUCT:
             return small(rows, weight, bias)
-        if _HAS_ONEDNN and product >= _FEWEST_PRODUCTS_FOR_ONEDNN:
-            return _OneDNNLinear.apply(rows, weight, bias)
+        if _suits_onednn(rows, weight) or _is_slender(rows, weight):
+            return _Linear.apply(rows, weight, bias)
     # With narrow weights stored as (out, in), MKL finds their gradient ten times sooner.
     return functional.linear(rows, weight.contiguous(), bias)
 
 
-class _OneDNNLinear(torch.autograd.Function):
+def _suits_onednn(rows: Tensor, weight: Tensor) -> bool:
     """torch multiplies with MKL, which leaves the widest instructions of AMD's processors idle."""
+    return _HAS_ONEDNN and len(rows) * weight.numel() >= _FEWEST_PRODUCTS_FOR_ONEDNN
 
+
+def _is_slender(rows: Tensor, weight: Tensor) -> bool:
+    """MKL writes a tall, narrow product four times as fast by columns as by rows."""
+    return len(rows) >= _TALL and len(weight) < _NARROW
+
+
+class _Linear(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         context.save_for_backward(rows, weight)
-        return _onednn_linear(rows, weight, bias)
+        return _linear(rows, weight, bias)
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         (rows, weight), (gradient,) = context.saved_tensors, gradients
         needs_rows, needs_weight, needs_bias = context.needs_input_grad
         return (
-            _onednn_linear(gradient, weight.T) if needs_rows else None,
+            _linear(gradient, weight.T) if needs_rows else None,
             _weight_gradient(gradient, rows) if needs_weight else None,
             gradient.sum(dim=0) if needs_bias else None,
         )
 
 
+def _linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    if _suits_onednn(rows, weight):
+        return _onednn_linear(rows, weight, bias)
+    if not _is_slender(rows, weight):
+        return functional.linear(rows, weight, bias)
+    output = (weight @ rows.T).T.contiguous()
+    return output if bias is None else output.add_(bias)
+
+
 def _weight_gradient(gradient: Tensor, rows: Tensor) -> Tensor:
     """oneDNN needs a transposed copy of the first factor, which only wider instructions repay."""
-    if not _HAS_AVX512:
+    if not (_HAS_AVX512 and _suits_onednn(gradient.T, rows.T)):
         return gradient.T @ rows
     if gradient.shape[1] <= rows.shape[1]:
         return _onednn_linear(gradient.T, rows.contiguous().T)
@@ -90,19 +108,21 @@ class _SegmentProducts(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
         (rows, weights), counts = context.saved_tensors, context.counts
-        gradient, of_weights = gradients[0].contiguous(), torch.zeros_like(weights)
-        segments = zip(rows.T.split(counts, dim=1), gradient.split(counts), strict=True)
-        for place, (columns, of_segment) in enumerate(segments):
+        gradient, transposed = gradients[0].contiguous(), weights.new_zeros(weights.mT.shape)
+        segments = zip(gradient.T.split(counts, dim=1), rows.split(counts), strict=True)
+        for place, (of_segment, segment) in enumerate(segments):
             if counts[place]:
-                torch.mm(columns, of_segment, out=of_weights[place])
-        return _by_segment(gradient, weights.mT, counts), of_weights, None
+                torch.mm(of_segment, segment, out=transposed[place])
+        return _by_segment(gradient, weights.mT, counts), transposed.mT, None
 
 
 def _by_segment(rows: Tensor, weights: Tensor, counts: list[int]) -> Tensor:
     output = rows.new_empty(len(rows), weights.shape[2])
     segments = zip(counts, rows.split(counts), weights.unbind(), output.split(counts), strict=True)
     for count, segment, weight, target in segments:
-        if count:
+        if _is_slender(segment, weight.T):
+            target.copy_((weight.T @ segment.T).T)
+        elif count:
             torch.mm(segment, weight, out=target)
     return output
 

@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.random.bit_generator import ISeedSequence
 from torch import Tensor
 
-from gnnviz.core.arrays import Mask
+from gnnviz.core.arrays import Array, Mask
 from gnnviz.engine.sparse import Rows, SideBySide, SparseMatrix
 
 _LEVELS = 2**16
 _VALUES_AT_ONCE = 2**16
+_ZERO = torch.zeros(())
 
 
 @contextmanager
@@ -55,9 +57,19 @@ class _Dropout(torch.autograd.Function):
         return _masked(gradients[0], context.kept, context.scale), None, None
 
 
+class _TorchSeed(ISeedSequence):
+    """numpy's own way of seeding takes longer than a small graph's dropout."""
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint64) -> Array:
+        return torch.randint(2**62, (n_words,)).numpy().astype(dtype)
+
+
 def _draw_kept(count: int, share: float) -> Mask:
-    """Several times faster than torch's draws: each random word decides four values."""
-    words = np.random.SFC64(int(torch.randint(2**62, ())))
+    """Several times faster than torch's draws: each random word decides 4 values, or 64."""
+    words = np.random.SFC64(_TorchSeed())  # type: ignore[arg-type]
+    if share == 0.5:
+        bits = np.unpackbits(words.random_raw(count // 64 + 1).view(np.uint8), count=count)
+        return bits.view(bool)
     kept = np.empty(count, dtype=bool)
     for start in range(0, count, _VALUES_AT_ONCE):
         piece = kept[start : start + _VALUES_AT_ONCE]
@@ -66,13 +78,7 @@ def _draw_kept(count: int, share: float) -> Mask:
     return kept
 
 
-@np.errstate(over="ignore", invalid="ignore")
 def _masked(values: Tensor, kept: Mask, scale: float) -> Tensor:
-    """In pieces that fit the cache."""
-    source = values.detach().numpy().reshape(-1)
-    target = np.empty_like(source)
-    for start in range(0, len(source), _VALUES_AT_ONCE):
-        piece = slice(start, start + _VALUES_AT_ONCE)
-        np.multiply(source[piece], kept[piece], out=target[piece])
-        target[piece] *= scale
-    return torch.from_numpy(target.reshape(values.shape))
+    # torch converts bytes sooner than booleans, and `addcmul` multiplies twice in one pass.
+    factors = torch.from_numpy(kept.view(np.uint8).reshape(values.shape)).to(values.dtype)
+    return torch.addcmul(_ZERO, factors, values, value=scale, out=factors)

@@ -18,6 +18,8 @@ from gnnviz.engine.kernels import as_array, small_linear
 from gnnviz.engine.strips import STRIP, add_multiple, load, store
 
 _NO_BIAS = np.zeros(0, np.float32)
+_DEPTH_AT_ONCE = 64
+"""A weight's gradient is a product as deep as the batch. This much of it stays in the cache."""
 
 
 @contextmanager
@@ -70,20 +72,34 @@ def _in_whole_strips(matrix: Floats) -> Floats:
 
 @compiled()
 def _product(left: Floats, right: Floats, bias: Floats) -> Floats:
-    """`left @ right + bias`. Each strip of `right` that is read serves six rows of the output."""
+    """`left @ right + bias`."""
     (height, depth), width = left.shape, right.shape[1]
     strips = _in_whole_strips(right)
     start = np.zeros((1, strips.shape[1]), np.float32)
     for column in range(len(bias)):
         start[0, column] = bias[column]
-    output, last = np.empty((height, strips.shape[1]), np.float32), height - 1
+    output = np.empty((height, strips.shape[1]), np.float32)
+    for row in range(height):
+        for column in range(0, width, STRIP):
+            store(output, row, column, load(start, 0, column))
+    for first in range(0, depth, _DEPTH_AT_ONCE):
+        _add_product(output, left, strips, first, min(first + _DEPTH_AT_ONCE, depth))
+    return np.ascontiguousarray(output[:, :width])
+
+
+@compiled()
+def _add_product(output: Floats, left: Floats, strips: Floats, first: int, end: int) -> None:
+    """Of `left[:, first:end]` and `strips[first:end]`. Each strip that is read serves six rows."""
+    (height, width), last = output.shape, len(output) - 1
     for row0 in range(0, height, 6):
         # Past the end, the last row is worked out again.
         row1, row2, row3 = min(row0 + 1, last), min(row0 + 2, last), min(row0 + 3, last)
         row4, row5 = min(row0 + 4, last), min(row0 + 5, last)
         for column in range(0, width, STRIP):
-            sum0 = sum1 = sum2 = sum3 = sum4 = sum5 = load(start, 0, column)
-            for inner in range(depth):
+            sum0, sum1 = load(output, row0, column), load(output, row1, column)
+            sum2, sum3 = load(output, row2, column), load(output, row3, column)
+            sum4, sum5 = load(output, row4, column), load(output, row5, column)
+            for inner in range(np.uint64(first), np.uint64(end)):
                 strip = load(strips, inner, column)
                 sum0 = add_multiple(sum0, left[row0, inner], strip)
                 sum1 = add_multiple(sum1, left[row1, inner], strip)
@@ -97,4 +113,3 @@ def _product(left: Floats, right: Floats, bias: Floats) -> Floats:
             store(output, row3, column, sum3)
             store(output, row4, column, sum4)
             store(output, row5, column, sum5)
-    return np.ascontiguousarray(output[:, :width])

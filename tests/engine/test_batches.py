@@ -19,7 +19,7 @@ from gnnviz.engine.training.loops.graphs import cut_batch
 
 
 @settings(max_examples=40, deadline=None)
-@given(st.integers(0, 20), st.integers(1, 70), st.integers(1, 140), st.booleans(), st.booleans())
+@given(st.integers(0, 150), st.integers(1, 70), st.integers(1, 140), st.booleans(), st.booleans())
 def test_small_products_agree_with_torch_in_double_precision(
     height, in_width, out_width, has_bias, is_stored_by_input
 ):

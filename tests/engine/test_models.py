@@ -88,7 +88,26 @@ def test_sparse_beside_learnable_features_and_large_products_match_too(kind, mon
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
 
 
-@pytest.mark.parametrize("variant", [*VARIANTS[:-2], {"kind": "gin"}, {"kind": "mlp"}], ids=str)
+@pytest.mark.parametrize("has_avx512", [False, True])
+@pytest.mark.parametrize("shape", [(1200, 20, 7), (1200, 7, 20), (3000, 300, 10), (3000, 40, 90)])
+def test_tall_products_agree_with_torch(shape, has_avx512, monkeypatch):
+    monkeypatch.setattr(kernels, "_HAS_AVX512", has_avx512)
+    height, in_width, out_width = shape
+    with seeded(0):
+        rows, weights = torch.randn(height, in_width), torch.randn(2, in_width, out_width) / 10
+        bias = torch.randn(out_width)
+    given = [each.requires_grad_() for each in (rows, weights, bias)]
+    ours = kernels.dense_linear(rows, weights[0].T, bias)
+    ours = ours + kernels.segment_products(rows, weights, [100, height - 100])
+    by_segment = torch.cat([rows[:100] @ weights[0], rows[100:] @ weights[1]])
+    theirs = rows @ weights[0] + bias + by_segment
+    results = [[each, *torch.autograd.grad(each.sin().sum(), given)] for each in (ours, theirs)]
+    torch.testing.assert_close(*results, atol=2e-3, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "variant", [*VARIANTS[:-2], {"kind": "gin"}, {"kind": "gine"}, {"kind": "mlp"}], ids=str
+)
 def test_the_training_nodes_receptive_field_gives_the_whole_graphs_output(variant):
     graph = random_graph(1, nodes=60, rows=70)
     graph = graph.with_data(ndata={**graph.ndata, "y": Column(np.arange(60) % 2)}, label="y")
@@ -96,8 +115,11 @@ def test_the_training_nodes_receptive_field_gives_the_whole_graphs_output(varian
     spec = TrainSpec(model=model, split=SplitSpec(method="per-class", per_class=3))
     loop = FullBatchLoop(task_for(graph, spec), spec)
     assert loop._field is not None
-    whole = loop.network.embeddings()[-1][loop.task.targets.split.train]
-    np.testing.assert_allclose(loop._training_output().detach(), whole, atol=1e-5)
+    outputs = loop._training_output(), loop.network.layer_outputs()[-1][loop._train]
+    torch.testing.assert_close(*outputs, atol=1e-5, rtol=1e-4)
+    parameters = list(loop.network.model.parameters())
+    gradients = [torch.autograd.grad(output.sin().sum(), parameters) for output in outputs]
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
 
 
 def test_attention_survives_scores_that_would_overflow():
@@ -210,14 +232,15 @@ def test_unusable_edge_weights_are_refused(weights, words):
         network_on(graph, kind="gcn", edge_weight="w").embeddings()
 
 
-def test_dropout_zeroes_its_share_keeps_the_mean_and_follows_the_seed():
+@pytest.mark.parametrize("share", [0.3, 0.5])
+def test_dropout_zeroes_its_share_keeps_the_mean_and_follows_the_seed(share):
     ones = torch.ones(300, 333)
     with seeded(0):
-        first, second = dropout(ones, 0.3), dropout(ones, 0.3)
+        first, second = dropout(ones, share), dropout(ones, share)
     with seeded(0):
-        assert torch.equal(dropout(ones, 0.3), first)
+        assert torch.equal(dropout(ones, share), first)
     assert not torch.equal(first, second)
-    assert (first == 0).float().mean().item() == pytest.approx(0.3, abs=0.01)
+    assert (first == 0).float().mean().item() == pytest.approx(share, abs=0.01)
     assert first.mean().item() == pytest.approx(1, abs=0.01)
 
 

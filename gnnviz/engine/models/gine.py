@@ -34,6 +34,11 @@ class GINELayer(Layer):
         self.edge = nn.Linear(edge_width, spec.hidden)
         self.conv = dglnn.GINEConv(gin_mlp(spec, spec.hidden, out_width))
 
+    @property
+    def is_exact_on_blocks(self) -> bool:
+        """It cannot run on a sample, though: `GINEConv` has no weights to scale one up with."""
+        return not self._normalises_batches
+
     def convolve(self, g: DGLGraph, h: Tensor) -> Tensor:
         return self.conv(g, h, self.edge(g.edge_features.dense()))
 
@@ -67,8 +72,8 @@ class _Aggregate(torch.autograd.Function):
 def _sum_messages(
     h: Floats, kinds: Floats, offsets: Array, senders: Array, kind_of: Indices
 ) -> Floats:
-    total = h.copy()
-    for node in range(len(h)):
+    total = h[: len(offsets) - 1].copy()
+    for node in range(len(total)):
         received = total[node]
         for edge in range(offsets[node], offsets[node + 1]):
             sent, own = h[senders[edge]], kinds[kind_of[edge]]
@@ -81,10 +86,12 @@ def _sum_messages(
 def _send_back(
     h: Floats, kinds: Floats, gradient: Floats, offsets: Array, senders: Array, kind_of: Indices
 ) -> tuple[Floats, Floats]:
-    of_nodes, of_kinds = gradient.copy(), np.zeros_like(kinds)
+    of_nodes, of_kinds = np.zeros_like(h), np.zeros_like(kinds)
     passed = np.empty(h.shape[1], dtype=h.dtype)
-    for node in range(len(h)):
-        arriving = gradient[node]
+    for node in range(len(gradient)):
+        arriving, of_receiver = gradient[node], of_nodes[node]
+        for unit in range(len(arriving)):
+            of_receiver[unit] += arriving[unit]
         for edge in range(offsets[node], offsets[node + 1]):
             sent, own = h[senders[edge]], kinds[kind_of[edge]]
             of_sender, of_kind = of_nodes[senders[edge]], of_kinds[kind_of[edge]]
