@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import gnnviz
+from gnnviz.core.arrays import texts
 from gnnviz.core.document import Document
 from gnnviz.core.errors import FileError, UserError
 from gnnviz.core.graph.column import Column
@@ -19,6 +20,8 @@ from gnnviz.formats.datasets.motifs import motifs
 from gnnviz.formats.document_file import large_runs, load_document, save_document
 from gnnviz.jobs.frames import with_every_frame
 from gnnviz.jobs.training import trained
+from gnnviz.tasks.links.ranks import Ranking
+from gnnviz.tasks.presets import preset_for
 
 
 @pytest.fixture(autouse=True)
@@ -51,6 +54,16 @@ def assert_same_frames(found, expected):
         np.testing.assert_equal(ours.embeddings, theirs.embeddings)
         np.testing.assert_equal(ours.output, theirs.output)
         np.testing.assert_equal(ours.weights, theirs.weights)
+
+
+def test_triples_are_not_ranked_again(karate, path, monkeypatch):
+    relations = Column(np.arange(karate.num_rows) % 2, texts(["likes", "trains"]))
+    graph = karate.with_data(ndata={}, edata={"r": relations}, relation_column="r", label=None)
+    run = trained(graph, preset_for(graph).changed(epochs=4))
+    assert run.frames[0].output.shape[1] == 4
+    opened = reopened(run, path)
+    monkeypatch.setattr(Ranking, "__call__", lambda *_: pytest.fail("ranked again"))
+    assert_same_frames(with_every_frame(opened, SILENT), run)
 
 
 @pytest.mark.parametrize(

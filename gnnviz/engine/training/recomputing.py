@@ -22,23 +22,23 @@ def recomputed(run: Run, frames: Sequence[Frame], progress: Progress) -> Iterato
     """The run's own last frame is whole, and shows whether the model still computes the same."""
     progress.report("Preparing the model")
     loop, stored = loop_for(task_of(run), run.spec), run.frames[-1]
-    again = _evaluated(loop, run, stored)
-    same_depth = len(again.embeddings) == len(stored.embeddings)
-    if not same_depth or not all(map(_agree, again.embeddings, stored.embeddings)):
+    again = _embeddings(loop, run, stored)
+    if len(again) != len(stored.embeddings) or not all(map(_agree, again, stored.embeddings)):
         raise UserError(
             f"This gnnviz computes other values for {run.name} than the one that saved it, so only "
             "its curves and its best and last epochs can be shown."
         )
     for index, frame in enumerate(frames):
         progress.report(f"Epoch {frame.epoch:,} of {run.last_epoch:,}", index / len(frames))
-        yield _evaluated(loop, run, frame)
+        embeddings = _embeddings(loop, run, frame)
+        output = loop.output(embeddings) if frame.output is None else frame.output
+        yield replace(frame, embeddings=embeddings, output=output)
 
 
-def _evaluated(loop: Loop, run: Run, frame: Frame) -> Frame:
+def _embeddings(loop: Loop, run: Run, frame: Frame) -> tuple[Floats, ...]:
     loop.restore(frame.weights, {})
     with loop.computing(), seeded(run.spec.seed, frame.epoch, 1):
-        embeddings = loop.evaluate()
-    return replace(frame, embeddings=embeddings, output=loop.output(embeddings))
+        return loop.evaluate()
 
 
 def _agree(computed: Floats, stored: Floats) -> bool:

@@ -1,6 +1,6 @@
 """How a document's large runs are stored: a few frames with the run, and the rest apart.
 
-Opening reads only the few. Of the rest, a built-in model's hold nothing but their weights.
+Opening reads only the few. Of the rest, a built-in model's hold little but their weights.
 """
 
 import os
@@ -19,6 +19,7 @@ from gnnviz.core.progress import Progress
 from gnnviz.core.run import Frame, Run, UnreadFrames
 from gnnviz.formats.document_file.archive import Archive, Part, worded_errors
 from gnnviz.formats.document_file.checks import require
+from gnnviz.tasks.links.pairs import are_triples
 
 LARGE_RUN_BYTES = 4 * 2**20
 """A smaller run is quicker to read whole than to compute again."""
@@ -41,7 +42,7 @@ def divided(
         is_large = run.unread is not None or sum(f.nbytes for f in frames) > LARGE_RUN_BYTES
         if is_large and others:
             if _follows_from_weights(run):
-                others = [frame.weights_only() for frame in others]
+                others = [_without_what_follows(frame, run) for frame in others]
             parts[_folder(number)] = Part(tuple(others), [frame.epoch for frame in others])
             frames = [frame for frame in frames if frame in shown]
         runs.append(replace(run, frames=tuple(frames)))
@@ -59,6 +60,7 @@ def with_unread_frames(
         allowed = {_shapes(run.frames[0])}
         if _is_built_in(run):
             allowed.add(_shapes(run.frames[0].weights_only()))
+            allowed.add(_shapes(_without_what_follows(run.frames[0], run)))
         unread: UnreadFrames = _FramesInFile(
             path.absolute(), identity, number, tuple(epochs), allowed
         )
@@ -151,6 +153,13 @@ def _is_built_in(run: Run) -> bool:
 def _follows_from_weights(run: Run) -> bool:
     model = MODELS.get(run.spec.model.kind)
     return _is_built_in(run) and model is not None and model.embedding is None
+
+
+def _without_what_follows(frame: Frame, run: Run) -> Frame:
+    """Triples keep their ranks, which are small, and take a score for every node to find again."""
+    pairs = run.targets.pairs
+    has_ranks = pairs is not None and pairs.ndim == 2 and are_triples(pairs)
+    return replace(frame, embeddings=()) if has_ranks else frame.weights_only()
 
 
 def _every_frame(run: Run, progress: Progress) -> Sequence[Frame]:
