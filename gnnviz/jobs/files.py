@@ -14,6 +14,7 @@ from gnnviz.core.graph import Graph
 from gnnviz.core.graph.dataset import Dataset
 from gnnviz.core.graph.edits.types import kind_columns
 from gnnviz.core.progress import Progress
+from gnnviz.core.stand_in_positions import spiral
 from gnnviz.core.wording import counted, listed
 from gnnviz.formats.inputs import Stamp, note_input, noting_inputs, stamp_of
 from gnnviz.formats.options import ReadOptions
@@ -36,6 +37,8 @@ class Opened:
     """Of the source, from just before it was read."""
     node_table: Path | None = None
     """A file beside the source that looks like its node table, and was not read."""
+    stand_in: Floats | None = None
+    """Where the window shows a graph that has no positions yet."""
 
 
 @dataclass(frozen=True)
@@ -89,8 +92,10 @@ class OpenForWindow(OpenSource):
 
     def run(self, progress: Progress) -> Opened:
         opened = super().run(progress)
-        opened.document.graph.warmed()
-        return opened
+        graph = opened.document.graph.warmed()
+        if graph.collection is not None or opened.document.positions is not None:
+            return opened
+        return replace(opened, stand_in=spiral(graph.num_nodes))
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ def with_evidence(scene: GraphScene, graph: Graph, finding: Finding) -> GraphSce
         return replace(plain, links=(links,), legends=(Legend("", (entry,)),))
     fills[finding.nodes] = rgba(colour)
     text = f"The finding's {counted(len(finding.nodes), 'node')}"
-    entry = LegendEntry(text, colour, nodes=finding.nodes)
+    entry = LegendEntry(text, colour, members=finding.nodes)
     return replace(plain, legends=(Legend("", (entry,)),))
 
 
@@ -65,7 +65,7 @@ def _part(column: Column, positions: list[int]) -> Array:
 def _with_classes(scene: GraphScene, title: str, codes: Indices, names: list[str]) -> GraphScene:
     colours = scene.theme.class_colours(np.arange(len(names)))
     entries = tuple(
-        LegendEntry(name, hex_colour(colours[code]), nodes=np.flatnonzero(codes == code))
+        LegendEntry(name, hex_colour(colours[code]), members=np.flatnonzero(codes == code))
         for code, name in enumerate(names[:_MOST_CLASSES])
     )
     return replace(scene, fills=scene.theme.class_colours(codes), legends=(Legend(title, entries),))

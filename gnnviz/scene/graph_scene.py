@@ -1,5 +1,6 @@
 """A picture of nodes and edges. The graph, the embedding and thumbnails are all one of these."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
@@ -33,10 +34,14 @@ class LegendEntry:
     text: str
     colour: str
     mark: Mark = "fill"
-    nodes: Indices | None = None
-    """The nodes that clicking the entry selects."""
+    members: Indices | Callable[[], Indices] | None = None
+    """The nodes that clicking the entry selects, or what finds them once they are wanted."""
     shape: int = DISC
     dash: int = 0
+
+    @property
+    def nodes(self) -> Indices | None:
+        return self.members() if callable(self.members) else self.members
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """The plain picture of a graph under its view settings."""
 
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -117,8 +118,14 @@ def class_legend(title: str, classes: Indices, names: Texts, theme: Theme) -> Le
     """An entry for each class, which selects its nodes; a negative class is missing."""
     shown = min(len(names), MOST_CLASSES)
     colours = theme.class_colours(np.arange(shown))
+
+    def members_of(code: int) -> Indices:
+        return np.flatnonzero(classes == code)
+
     entries = [
-        LegendEntry(names[code], hex_colour(colours[code]), nodes=np.flatnonzero(classes == code))
+        LegendEntry(
+            names[code], hex_colour(colours[code]), members=cache(partial(members_of, code))
+        )
         for code in range(shown)
     ]
     if shown < len(names):
@@ -127,7 +134,7 @@ def class_legend(title: str, classes: Indices, names: Texts, theme: Theme) -> Le
 
 
 def _missing_entry(nodes: Indices, theme: Theme) -> list[LegendEntry]:
-    return [LegendEntry("no value", theme.unlabelled, nodes=nodes)] if len(nodes) else []
+    return [LegendEntry("no value", theme.unlabelled, members=nodes)] if len(nodes) else []
 
 
 def _without_nodes(legend: Legend, dropped: Mask) -> Legend:
@@ -136,7 +143,7 @@ def _without_nodes(legend: Legend, dropped: Mask) -> Legend:
     for entry in legend.entries:
         nodes = None if entry.nodes is None else entry.nodes[~dropped[entry.nodes]]
         if nodes is None or len(nodes):
-            entries.append(replace(entry, nodes=nodes))
+            entries.append(replace(entry, members=nodes))
     return replace(legend, entries=tuple(entries))
 
 

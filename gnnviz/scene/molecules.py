@@ -38,7 +38,7 @@ def as_molecule(scene: GraphScene, graph: Graph, view: ViewSettings) -> GraphSce
     colour_of = {"C": scene.theme.node, **_ELEMENT_COLOURS}
     colours = [colour_of.get(symbol, _OTHER_ELEMENTS) for symbol in symbols]
     entries = tuple(
-        LegendEntry(symbols[code], colours[code], nodes=np.flatnonzero(codes == code))
+        LegendEntry(symbols[code], colours[code], members=np.flatnonzero(codes == code))
         for code in np.unique(codes).tolist()
     )
     fills = np.array([rgba(colour) for colour in colours])[codes]

@@ -22,7 +22,7 @@ def sampling_scene(picture: GraphScene, batch: Batch, time: float) -> GraphScene
     theme, seeds = picture.theme, batch.seeds
     fills = np.tile(rgba(theme.unlabelled), (len(picture.positions), 1))
     fills[seeds] = rgba(theme.message)
-    entries = [LegendEntry(counted(len(seeds), "seed"), theme.message, nodes=seeds)]
+    entries = [LegendEntry(counted(len(seeds), "seed"), theme.message, members=seeds)]
     sizes = np.ones(len(fills))
     # Where nodes are mere dots, the sampled ones must grow to be seen among their links.
     growth = 2.6 if len(fills) > 500 else 1.2
@@ -30,7 +30,7 @@ def sampling_scene(picture: GraphScene, batch: Batch, time: float) -> GraphScene
     links, reached = [], seeds
     for hop, block in enumerate(reversed(batch.blocks), 1):
         colour, added = hop_colour(theme, batch, hop), block.nodes[block.num_receivers :]
-        entries.append(LegendEntry(f"Hop {hop}: {len(added):,} more", colour, nodes=added))
+        entries.append(LegendEntry(f"Hop {hop}: {len(added):,} more", colour, members=added))
         if time > hop - 1:
             arrived = min(time - (hop - 1), 1.0)
             fills[added] = rgba(theme.unlabelled) * (1 - arrived) + rgba(colour) * arrived

@@ -74,7 +74,7 @@ class TypeStyles:
 
     def type_legend(self, colours: Colours) -> Legend:
         entries = [
-            LegendEntry(kind.name, hex_colour(colours[place]), nodes=kind.nodes, shape=int(shape))
+            LegendEntry(kind.name, hex_colour(colours[place]), members=kind.nodes, shape=int(shape))
             for place, (kind, shape) in enumerate(
                 zip(self.graph.schema.types, self.shapes, strict=True)
             )

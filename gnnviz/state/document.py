@@ -14,11 +14,11 @@ from gnnviz.core.graph import Graph
 from gnnviz.core.run import Run
 from gnnviz.core.specs import ModelSpec
 from gnnviz.core.specs.model_file import model_files
+from gnnviz.core.stand_in_positions import spiral
 from gnnviz.formats.inputs import Stamp, stamp_of
 from gnnviz.formats.outputs import check_outputs
 from gnnviz.state.history import History, RunDeletion, Snapshot
 from gnnviz.state.selection import Selection
-from gnnviz.state.stand_in_positions import spiral
 
 
 class DocumentState(QObject):
@@ -112,10 +112,12 @@ class DocumentState(QObject):
         unsaved: bool = False,
         inputs: Iterable[Path] = (),
         stamp: Stamp | None = None,
+        stand_in: Floats | None = None,
     ) -> bool:
         """Replace the document, unless the user would rather keep unsaved work in this one.
 
-        `stamp` is that of `path` when it was read, if that was a while ago.
+        `stamp` is that of `path` when it was read, if that was a while ago. `stand_in` is the
+        graph's `spiral`, where that was made off the window's thread.
         """
         if not self.may_discard():
             return False
@@ -125,7 +127,7 @@ class DocumentState(QObject):
         self._stamp = None if path is None else stamp or stamp_of(path)
         self.code_trusted = not document.holds_code
         self.history, self._member_positions = History(), {}
-        self._show(0 if document.graph.collection else None)
+        self._show(0 if document.graph.collection else None, stand_in=stand_in)
         self._announce(
             self.opened,
             self.graph_changed,
@@ -288,10 +290,12 @@ class DocumentState(QObject):
             return positions
         return carry_positions(self.whole, positions, graph)
 
-    def _show(self, member: int | None, *, keep_selection: bool = False) -> None:
+    def _show(
+        self, member: int | None, *, keep_selection: bool = False, stand_in: Floats | None = None
+    ) -> None:
         old, self.member = self.graph, member
         self.graph = self.whole if member is None else self.whole.member(member)
-        known = self._known_positions()
+        known = self._known_positions() if stand_in is None else stand_in
         self.positions = spiral(self.graph.num_nodes) if known is None else known
         # Views still hold the old graph, so they hear of the new selection only afterwards.
         with QSignalBlocker(self._selection):

@@ -82,6 +82,9 @@ def _kind_of(column: Column) -> LabelKind:
 
 def _holds_measurements(values: Array) -> bool:
     """As opposed to a few values that repeat, or to the numbers that stand for many classes."""
+    is_integer = values.dtype.kind in "iu" and len(values) > 0
+    if is_integer and int(values.max()) - int(values.min()) < _FEW_CLASSES:
+        return False  # Without a sort of them all.
     known = values[np.isfinite(values)]
     distinct, counts = np.unique(known, return_counts=True)
     distinct = distinct.astype(np.float64)

@@ -219,6 +219,9 @@ class Graph:
         _ = self.key, self.num_edges, edges.in_degrees, edges.out_degrees, edges.incoming
         if self.is_typed:
             _ = self.schema.relations, self.features_by_type
+        label = self.ndata.get(self.label or "")
+        if label is not None and not label.is_vector and label.values.dtype.kind != "f":
+            _ = label.kept_classes
         return self
 
     def index_of(self, name: str) -> int:

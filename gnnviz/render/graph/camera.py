@@ -128,9 +128,10 @@ def aspect_of(scene: GraphScene) -> float | None:
 
 
 def _bounds_of(positions: Floats) -> Bounds:
-    x, y = positions[:, 0], positions[:, 1]
-    if not np.isfinite(positions).all():
-        x, y = positions[np.isfinite(positions).all(axis=1)].T
-    if not len(x):
+    if not len(positions):
         return 0.0, 0.0, 0.0, 0.0
-    return float(x.min()), float(y.min()), float(x.max()), float(y.max())
+    x, y = positions.T
+    bounds = float(x.min()), float(y.min()), float(x.max()), float(y.max())
+    if np.isfinite(bounds).all():
+        return bounds
+    return _bounds_of(positions[np.isfinite(positions).all(axis=1)])

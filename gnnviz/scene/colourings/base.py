@@ -57,7 +57,7 @@ class Colourer:
             fills = np.where(predicted[:, None], fills, rgba(self.theme.unlabelled))
             entries = _among(entries, predicted)
             others = np.flatnonzero(~predicted)
-            entries.append(LegendEntry("Other types", self.theme.unlabelled, nodes=others))
+            entries.append(LegendEntry("Other types", self.theme.unlabelled, members=others))
         if self._badges is not None:
             entries.append(LegendEntry("Training label", self.theme.muted, "badge", trained_on))
         return Colouring(fills, (replace(legend, entries=tuple(entries)),), rings, self._badges)
@@ -70,7 +70,7 @@ class Colourer:
         fills, entries = np.empty((len(unlabelled), 4), dtype=np.uint8), []
         for name, colour, members in groups:
             fills[members] = rgba(colour)
-            entries.append(LegendEntry(name, colour, nodes=np.flatnonzero(members)))
+            entries.append(LegendEntry(name, colour, members=np.flatnonzero(members)))
         return self.marked(fills, Legend(title, tuple(entries)))
 
     def by_verdict(self, wrong: Mask) -> Colouring:
@@ -105,5 +105,5 @@ def _among(entries: list[LegendEntry], kept: Mask) -> list[LegendEntry]:
         if entry.nodes is None or not len(entry.nodes):
             narrowed.append(entry)
         elif kept[entry.nodes].any():
-            narrowed.append(replace(entry, nodes=entry.nodes[kept[entry.nodes]]))
+            narrowed.append(replace(entry, members=entry.nodes[kept[entry.nodes]]))
     return narrowed

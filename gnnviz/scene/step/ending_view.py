@@ -184,7 +184,7 @@ def _for_nodes(colouring: Colouring, items: Indices, scene: GraphScene) -> Colou
         part[items == MISSING] = 0
     taken["fills"][items == MISSING] = rgba(scene.theme.unlabelled)
     legends = tuple(
-        replace(legend, entries=tuple(replace(entry, nodes=None) for entry in legend.entries))
+        replace(legend, entries=tuple(replace(entry, members=None) for entry in legend.entries))
         for legend in colouring.legends
     )
     return replace(colouring, legends=legends, **taken)

@@ -86,7 +86,7 @@ class Field:
             links=tuple(map(self._own_links, scene.links)),
             parcels=tuple(map(self._own_parcels, scene.parcels)),
             legends=tuple(
-                replace(legend, entries=tuple(replace(e, nodes=None) for e in legend.entries))
+                replace(legend, entries=tuple(replace(e, members=None) for e in legend.entries))
                 for legend in scene.legends
             ),
         )

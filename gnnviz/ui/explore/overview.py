@@ -105,10 +105,8 @@ class SummaryPanel(QWidget):
 def _range_of(degrees: Indices) -> str:
     if not len(degrees):
         return "No nodes yet."
-    low, high = degrees.min(), degrees.max()
-    return (
-        f"{low:,} everywhere" if low == high else f"{low:,} to {high:,}, mean {degrees.mean():.3g}"
-    )
+    low, high, mean = degrees.min(), degrees.max(), degrees.sum() / len(degrees)
+    return f"{low:,} everywhere" if low == high else f"{low:,} to {high:,}, mean {mean:.3g}"
 
 
 def _narrowed(printed: str) -> str:

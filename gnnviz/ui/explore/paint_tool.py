@@ -118,6 +118,6 @@ def coloured_by_split(scene: GraphScene, graph: Graph) -> GraphScene:
     for (name, title), colour in zip(SPLIT_TITLES.items(), theme.categorical[2:], strict=False):
         nodes = np.flatnonzero(graph.mask(name))
         fills[nodes], unassigned[nodes] = rgba(colour), False
-        entries.append(LegendEntry(title, colour, nodes=nodes))
-    entries.append(LegendEntry("None", theme.unlabelled, nodes=np.flatnonzero(unassigned)))
+        entries.append(LegendEntry(title, colour, members=nodes))
+    entries.append(LegendEntry("None", theme.unlabelled, members=np.flatnonzero(unassigned)))
     return replace(scene, fills=fills, legends=(Legend("Split", tuple(entries)),))

@@ -161,6 +161,7 @@ class FileImporter(QObject):
                 unsaved=unsaved,
                 inputs=result.inputs,
                 stamp=result.stamp,
+                stand_in=result.stand_in,
             ):
                 if path.exists() and not pasted:
                     self._session.preferences.remember_file(path)
