@@ -52,6 +52,8 @@ def time_task(desk: Desk, task: str, times: int) -> None:
         "export": partial(
             run_gnnviz, ["export", saved, folder.with_suffix(".png"), "--view", "embedding"]
         ),
+        "info, with the diagnosis": partial(run_gnnviz, ["info", saved, "--json"]),
+        "load(run).findings": lambda: gnnviz.load(saved).runs[0].findings,
         "load(tables).to_pyg()": lambda: gnnviz.load(source).to_pyg(),
         "load(run).embeddings()": lambda: gnnviz.load(saved).runs[0].embeddings(),
     }
@@ -77,6 +79,7 @@ def _in_window(desk: Desk, title: str, source: Path, epochs: int) -> None:
         "open and lay out": partial(app.importer.open, source),
         "switch to Train": partial(session.navigation.go, "train"),
         "train": train,
+        "Health": lambda: app.mode("train").stage.show_titled("Health"),
         "explain": partial(session.selection.select, [1]),
         "step through": step_through,
         "backward pass": lambda: app.menus.action("Backward pass").trigger(),
