@@ -9,11 +9,11 @@ from torch import Tensor
 
 from gnnviz.core.arrays import Array, Floats, Indices
 from gnnviz.core.graph import Graph
-from gnnviz.core.graph.edges import Edges
+from gnnviz.core.graph.edges import Edges, joining
 from gnnviz.core.graph.edits.edges import remove_edges
 from gnnviz.core.progress import Progress
 from gnnviz.core.run import Run
-from gnnviz.core.run.effects import ranked
+from gnnviz.core.run.effects import drop_between, most_promising_edges, ranked
 from gnnviz.core.run.explanation import EdgeEffect, Explanation, FeatureEffect, RelationEffect
 from gnnviz.core.run.relations import RelationGroup, relation_groups
 from gnnviz.core.specs.features import feature_names
@@ -30,9 +30,7 @@ _FEATURE_TRIALS = 12
 
 def without_edge(graph: Graph, src: int, dst: int) -> Graph:
     """The graph without the rows that carry messages from `src` to `dst`."""
-    gone = (graph.src == src) & (graph.dst == dst)
-    if not graph.directed:
-        gone |= (graph.src == dst) & (graph.dst == src)
+    gone = joining(graph.src, graph.dst, src, dst, both_ways=not graph.directed)
     return remove_edges(graph, np.flatnonzero(gone))
 
 
@@ -128,7 +126,6 @@ class ReceptiveField:
         reads_degrees = "degree" in feature_names(whole.graph, whole.spec)
         self._inputs_follow_edges = reads_degrees or bool(whole.encoder.averaged_types)
         self.original = self._probabilities(self.network, self._x)
-        self._predicted = int(self.original.argmax())
 
     def saliency(self) -> tuple[Array, Array]:
         """The size of gradient × input, for each node and for each feature."""
@@ -140,15 +137,10 @@ class ReceptiveField:
         return (rows * torch.from_numpy(self.question.direction(rows.detach().numpy()))).sum()
 
     def edges_by_promise(self, by_node: Floats) -> Indices:
-        """(src, dst) pairs: the node's own first, then by their senders' saliency."""
-        graph = self.network.graph
-        edges = graph.messages
-        hops = self._hops_of_edges()
-        order = np.lexsort((-by_node[edges.src], hops > 0))
-        pairs = np.column_stack([edges.src, edges.dst])[order[hops[order] >= 0]]
-        ends = pairs if graph.directed else np.sort(pairs, axis=1)
-        _, firsts = np.unique(ends[:, 0] * graph.num_nodes + ends[:, 1], return_index=True)
-        return pairs[np.sort(firsts)]
+        graph, hops = self.network.graph, self._hops_of_edges()
+        arrives = hops >= 0
+        edges = Edges(graph.messages.src[arrives], graph.messages.dst[arrives], graph.num_nodes)
+        return most_promising_edges(edges, hops[arrives] > 0, by_node, directed=graph.directed)
 
     def relations_by_nearness(self) -> list[RelationGroup]:
         """Those whose messages reach the node: its own first, then the more numerous."""
@@ -171,7 +163,7 @@ class ReceptiveField:
 
     def relation_effect(self, group: RelationGroup) -> RelationEffect:
         changed = self._probabilities_on(remove_edges(self.network.graph, group.rows))
-        return RelationEffect(group.title, changed, self._drop(changed))
+        return RelationEffect(group.title, changed, drop_between(self.original, changed))
 
     def _probabilities_on(self, edited: Graph) -> Floats:
         x = None if self._inputs_follow_edges else self._x
@@ -179,7 +171,8 @@ class ReceptiveField:
 
     def edge_effect(self, src: int, dst: int) -> EdgeEffect:
         changed = self._probabilities_on(without_edge(self.network.graph, src, dst))
-        return EdgeEffect(int(self.nodes[src]), int(self.nodes[dst]), changed, self._drop(changed))
+        drop = drop_between(self.original, changed)
+        return EdgeEffect(int(self.nodes[src]), int(self.nodes[dst]), changed, drop)
 
     def feature_effect(self, column: int, name: str) -> FeatureEffect:
         x = self._x
@@ -188,10 +181,7 @@ class ReceptiveField:
         else:
             blanked = x.index_fill(1, torch.tensor(column), 0)
         changed = self._probabilities(self.network, blanked)
-        return FeatureEffect(name, changed, self._drop(changed))
-
-    def _drop(self, changed: Floats) -> float:
-        return float(self.original[self._predicted] - changed[self._predicted])
+        return FeatureEffect(name, changed, drop_between(self.original, changed))
 
     def _probabilities(self, network: Network, x: Rows | None) -> Floats:
         with torch.no_grad():

@@ -94,7 +94,7 @@ class TypedFeatures:
         return columns
 
     def encode(self, graph: Graph) -> Matrix:
-        nodes = {each.name: each.nodes for each in graph.schema.types}
+        nodes = graph.schema.nodes_by_type
         blocks, has_row = [], np.zeros(graph.num_nodes, dtype=bool)
         for name, parts in self._parts.items():
             rows = nodes.get(name, NO_INDICES)

@@ -8,13 +8,10 @@ import torch
 from torch import Tensor
 
 from gnnviz.core.trace import Trace
-from gnnviz.recording.labels import OutputReader
 from gnnviz.recording.layers import all_modules
 from gnnviz.recording.losses.of_task import loss_for
 from gnnviz.recording.plan import Plan
 from gnnviz.recording.tracing.backward.tracer import Objective
-
-_TINY = torch.finfo(torch.float32).tiny
 
 
 def with_backward(trace: Trace, plan: Plan) -> Trace:
@@ -41,7 +38,7 @@ def _objective(plan: Plan) -> Objective:
     def loss(result: Any) -> Tensor:
         output = reader.find(result, len(nodes))
         assert output is not None
-        return task_loss(_logits(output.cpu().float()[rows], reader), torch.from_numpy(nodes[rows]))
+        return task_loss(reader.logits(output.cpu().float()[rows]), torch.from_numpy(nodes[rows]))
 
     parameters = {
         f"{prefix}.{name}" if prefix else name: weight
@@ -50,17 +47,6 @@ def _objective(plan: Plan) -> Objective:
         if weight.requires_grad and not torch.nn.parameter.is_lazy(weight)
     }
     return Objective(loss, len(rows), "node", parameters)
-
-
-def _logits(output: Tensor, reader: OutputReader) -> Tensor:
-    """What `reader.read` gives, within autograd's record."""
-    is_two_way = reader.kind == "multilabel" or output.shape[1] == 1
-    if reader.is_probability:
-        logs = output.clamp(min=_TINY).log()
-        output = logs - (1 - output).clamp(min=_TINY).log() if is_two_way else logs
-    if reader.kind == "classification" and is_two_way:
-        return torch.cat([torch.zeros_like(output), output], dim=1)
-    return output
 
 
 def _has_gradient_hooks(model: torch.nn.Module) -> bool:

@@ -10,7 +10,7 @@ from torch import Tensor
 from gnnviz.core.arrays import Floats, Indices
 from gnnviz.core.graph.edges import Edges
 from gnnviz.core.run import Frame
-from gnnviz.core.run.effects import ranked
+from gnnviz.core.run.effects import drop_between, most_promising_edges, ranked
 from gnnviz.core.run.explanation import EdgeEffect, Explanation, FeatureEffect
 from gnnviz.core.wording import indexed
 from gnnviz.recording.adapters.tables import array_of
@@ -47,7 +47,6 @@ class _Field:
         self._plan, self._inputs, self._asked = plan, inputs, asked
         self._task, self._rows = plan.task_reader, [inputs.row_of(node) for node in asked]
         self.original = self._reading(inputs)
-        self._predicted = int(self.original.argmax())
 
     def explanation(self, item: int, epoch: int, deadline: float) -> Explanation:
         by_node, by_feature = self._saliency()
@@ -61,13 +60,13 @@ class _Field:
                 changed = self._reading(self._inputs.without_edge(src, dst, both_ways=both_ways))
             except Exception:
                 continue  # Some of DGL's layers refuse a node that has lost its only edge.
-            edges.append(EdgeEffect(src, dst, changed, self._drop(changed)))
+            edges.append(EdgeEffect(src, dst, changed, drop_between(self.original, changed)))
         for _, node_type, column in sorted(by_feature, reverse=True)[:_FEATURE_TRIALS]:
             if features and time.thread_time() > deadline:
                 break
             changed = self._reading(self._inputs.without_feature(node_type, column))
             name = self._feature_name(node_type, column)
-            features.append(FeatureEffect(name, changed, self._drop(changed)))
+            features.append(FeatureEffect(name, changed, drop_between(self.original, changed)))
         return Explanation(item, epoch, self.original, ranked(edges), ranked(features))
 
     def _saliency(self) -> tuple[Floats, list[tuple[float, str, int]]]:
@@ -81,8 +80,10 @@ class _Field:
             return by_node, by_feature
         with torch.enable_grad():
             own = self._output(self._inputs.with_features(features))
-            margin = own[min(self._predicted, len(own) - 1)]
-            margin = margin - own.mean() if self._task.outputs_compete and len(own) > 1 else margin
+            # One number may stand for two classes.
+            margin = own[int(self.original.argmax())] if len(own) > 1 else own[0]
+            if self._task.outputs_compete and len(own) > 1:
+                margin = margin - own.mean()
             gradients = torch.autograd.grad(margin, list(features.values()), allow_unused=True)
         for (name, x), gradient in zip(features.items(), gradients, strict=True):
             if gradient is not None:
@@ -94,14 +95,10 @@ class _Field:
         return by_node, by_feature
 
     def _edges_by_promise(self, by_node: Floats) -> Indices:
-        """(src, dst) pairs: the asked nodes' own first, then by their senders' saliency."""
-        src, dst = self._inputs.ends
-        is_far = ~np.isin(dst, self._asked)
-        pairs = np.column_stack([src, dst])[np.lexsort((-by_node[src], is_far))]
-        pairs = pairs[pairs[:, 0] != pairs[:, 1]]
-        ends = pairs if self._plan.graph.directed else np.sort(pairs, axis=1)
-        _, firsts = np.unique(ends[:, 0] * len(by_node) + ends[:, 1], return_index=True)
-        return pairs[np.sort(firsts)]
+        graph, (src, dst) = self._plan.graph, self._inputs.ends
+        edges = Edges(src[src != dst], dst[src != dst], graph.num_nodes)
+        is_far = ~np.isin(edges.dst, self._asked)
+        return most_promising_edges(edges, is_far, by_node, directed=graph.directed)
 
     def _feature_name(self, node_type: str, column: int) -> str:
         name = next(iter(self._plan.graph.features), "x")
@@ -128,9 +125,6 @@ class _Field:
         values = array_of(output) if supervised is None else supervised.reader.scores(output)
         return self._task.interpret(values[0].astype(np.float64))
 
-    def _drop(self, changed: Floats) -> float:
-        return float(self.original[self._predicted] - changed[self._predicted])
-
 
 def _receptive_field(plan: Plan, frame: Frame, item: int) -> _Field | None:
     """The smallest part on which the model gives the item's own prediction. `None` if none does."""
@@ -156,7 +150,7 @@ def _whole_inputs(plan: Plan, item: int) -> tuple[EditableInputs, list[int]]:
         return EditableInputs(members.arguments([item]), {ONE_TYPE: own}), []
     nodes: dict[str, Indices] = {ONE_TYPE: np.arange(graph.num_nodes)}
     if plan.is_by_type:
-        nodes = {node_type.name: node_type.nodes for node_type in graph.schema.types}
+        nodes = graph.schema.nodes_by_type
     if plan.links is not None and plan.targets.pairs is not None:
         pair = plan.targets.pairs[item].tolist()
         return EditableInputs(plan.links.arguments_for(item), nodes), pair

@@ -16,7 +16,7 @@ from gnnviz.recording.loop import TrainingLoop
 _STEPS_WATCHED = 100
 _LONGEST_STEP_SECONDS = 0.025
 """Beside a longer one, the usual cost does not matter."""
-_SIGHTINGS = 5
+_REPEATS = 5
 """After so many calls from one place, the monitor has learnt all that it can from them."""
 
 
@@ -24,7 +24,7 @@ _SIGHTINGS = 5
 class KnownCall:
     call: CapturedCall
     """Without its arguments and its result."""
-    sightings: int = 0
+    plain_repeats: int = 0
     is_evaluation: bool = False
     is_on_runs_inputs: bool = False
     reaches_cache: bool = False
@@ -55,17 +55,17 @@ class Habits:
         self.optimisers: set[int] = set()
         self._known: dict[Site, KnownCall] = {}
         self._row: list[Site] = []
-        self._steps, self._started, self._is_steady = 0, time.thread_time(), False
+        self._steps, self._started, self._saw_whole_pass = 0, time.thread_time(), False
 
     def known_calls(self) -> dict[Site, KnownCall]:
-        return {site: each for site, each in self._known.items() if each.sightings >= _SIGHTINGS}
+        return {site: each for site, each in self._known.items() if each.plain_repeats >= _REPEATS}
 
     def saw_call(self, call: CapturedCall, *, is_plain: bool, reaches_cache: bool) -> None:
         """An outermost one. It `is_plain` if no listener needs to hear of its repeats."""
         if call.site not in self._known:
             self._known[call.site] = KnownCall(call.with_arguments(Arguments(())))
         known = self._known[call.site]
-        known.sightings = known.sightings + 1 if is_plain else 0
+        known.plain_repeats = known.plain_repeats + 1 if is_plain else 0
         known.reaches_cache = reaches_cache
         if reaches_cache:
             known.is_on_runs_inputs = False
@@ -86,8 +86,9 @@ class Habits:
 
     def saw_backward(self, forward: ForwardPass | None) -> None:
         row, self._row = tuple(self._row), []
-        self._is_steady = forward is not None and {forward.main.site, forward.last.site} <= set(row)
-        if forward is not None and self._is_steady:
+        self._saw_whole_pass = False
+        if forward is not None and {forward.main.site, forward.last.site} <= set(row):
+            self._saw_whole_pass = True
             self.passes[row] = row.index(forward.main.site), row.index(forward.last.site)
 
     def saw_step(self, optimiser: Optimizer, loop: TrainingLoop) -> bool:
@@ -97,4 +98,4 @@ class Habits:
             return False
         self.optimisers.add(id(optimiser))
         are_short = time.thread_time() - self._started < self._steps * _LONGEST_STEP_SECONDS
-        return are_short and self._is_steady and not self._row and loop.is_settled
+        return are_short and self._saw_whole_pass and not self._row and loop.is_settled

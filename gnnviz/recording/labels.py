@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -17,7 +16,7 @@ from gnnviz.recording.capture.variables import words_in
 _LABEL_WORDS = {"y", "label", "labels", "target", "targets"}
 _MOST_COLUMNS_TRIED = 64
 _FEWEST_ROWS_TO_FIT = 8
-_TINY = float(np.finfo(np.float32).tiny)
+_TINY = torch.finfo(torch.float32).tiny
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,11 @@ class LabelField:
 
 def is_label_name(name: str) -> bool:
     return not _LABEL_WORDS.isdisjoint(words_in(name))
+
+
+def may_hold_labels(name: str) -> bool:
+    """Also the second item of a batch that is a pair, as DGL's loaders give."""
+    return is_label_name(name) or name == "1"
 
 
 def label_field(target: Tensor, fields: Mapping[str, Any]) -> LabelField | None:
@@ -119,13 +123,15 @@ class OutputReader:
                 return output if reads_all else output[:, self.columns]
         return None
 
-    def scores(self, output: Tensor) -> Floats:
-        """From some rows of what `find` gave."""
-        values = output.to("cpu", torch.float32, copy=True).numpy()
-        is_two_way = self.kind == "multilabel" or values.shape[1] == 1
+    def logits(self, output: Tensor) -> Tensor:
+        """From some rows of what `find` gave, within autograd's record."""
+        is_two_way = self.kind == "multilabel" or output.shape[1] == 1
         if self.is_probability:
-            logs = np.log(values.clip(min=_TINY))
-            values = logs - np.log((1 - values).clip(min=_TINY)) if is_two_way else logs
+            logs = output.clamp(min=_TINY).log()
+            output = logs - (1 - output).clamp(min=_TINY).log() if is_two_way else logs
         if self.kind == "classification" and is_two_way:
-            return np.hstack([np.zeros_like(values), values])
-        return values
+            return torch.cat([torch.zeros_like(output), output], dim=1)
+        return output
+
+    def scores(self, output: Tensor) -> Floats:
+        return self.logits(output.to("cpu", torch.float32, copy=True)).numpy()

@@ -169,7 +169,7 @@ def matrix_in(output: Any, rows: int) -> Tensor | None:
 
 def of_all_types(value: Any, name: str, graph: Graph, predicted: str | None) -> Tensor | None:
     """A layer's output with a row for every node; zeros for the types that it leaves out."""
-    types = {node_type.name: node_type.nodes for node_type in graph.schema.types}
+    types = graph.schema.nodes_by_type
     if not isinstance(value, dict):
         # `to_hetero` names each relation's layer after its triple.
         target = name.rpartition(".")[2].split("__")[-1]

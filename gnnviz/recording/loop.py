@@ -137,7 +137,8 @@ class TrainingLoop:
             self._start = state
             self.read_script_scores()
         ends_epoch = self._is_new_epoch(key)
-        epoch, begins_epoch = builder.epochs.count + ends_epoch, ends_epoch or not self._steps
+        epoch = builder.epochs.count + 1 if ends_epoch else builder.epochs.count
+        begins_epoch = ends_epoch or not self._steps
         if begins_epoch and state.weights is None and builder.wants_weights(epoch):
             state.weights = self.states.copy()
         if self._pending is None:

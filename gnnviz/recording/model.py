@@ -14,7 +14,7 @@ from gnnviz.core.errors import UserError
 from gnnviz.core.graph import Graph
 from gnnviz.core.trace import Trace
 from gnnviz.recording import budget
-from gnnviz.recording.adapters import library_of
+from gnnviz.recording.adapters import is_graph, library_of, shallow_copy
 from gnnviz.recording.capture.calls import Arguments, CapturedCall, leaves
 from gnnviz.recording.capture.hooks import HOOKS
 from gnnviz.recording.capture.quiet import silently
@@ -60,11 +60,15 @@ class RecordedModel:
             model._heads.append((_function(head.call), head.reads.path, rectifies))
         parts = list(dict.fromkeys(unwrapped(call.module) for call in forward.calls))
         if not set(parts) <= set(model.module.modules()):
-            names = {id(value): name for name, value in list(variables.items())[::-1]}
+            names: dict[int, str] = {}
+            for name, value in variables.items():
+                names.setdefault(id(value), name)
             model.root = nn.Module()
             for part in parts:
                 name = names.get(id(part), type(part).__name__).rpartition(".")[2].strip("'")
-                model.root._modules[name + "'" * (name in model.root._modules)] = part
+                while name in model.root._modules:
+                    name += "'"
+                model.root._modules[name] = part
         return model
 
     @property
@@ -174,17 +178,13 @@ class RecordedModel:
         device, copies_tensors = self.device, self._changes_arguments is not False
 
         def private(_: Any, value: Any) -> Any:
+            library = library_of(value)
             if isinstance(value, Tensor):
                 is_copied = copies_tensors and not isinstance(value, nn.Parameter)
                 value = value.clone() if is_copied else value
-            elif library_of(value) == "dgl" and hasattr(value, "local_var"):
-                value = value.local_var()
-            elif library_of(value) == "torch_geometric":
-                value = copy.copy(value)
-            is_movable = isinstance(value, Tensor) or library_of(value) in (
-                "dgl",
-                "torch_geometric",
-            )
+            elif is_graph(value) or library == "torch_geometric":
+                value = shallow_copy(value)
+            is_movable = isinstance(value, Tensor) or library in ("dgl", "torch_geometric")
             return value.to(device) if is_movable and hasattr(value, "to") else value
 
         return arguments.map(private)

@@ -49,30 +49,35 @@ class Links:
         return self.pairs.part(~self.is_link) if self.is_link is not None and has_any else None
 
 
-def named_links(variables: Mapping[str, Any]) -> list[Links]:
-    """Of every part, training too. Those that a graph holds come first."""
+def named_links(variables: Mapping[str, Any], usual_part: str | None = None) -> list[Links]:
+    """Of every part, training too. Those that a graph holds come first.
+
+    Pairs whose name shows no part are of `usual_part`, or else left out.
+    """
     found: list[Links] = []
     for name, graph in variables.items():
         if is_graph(graph) and not is_sampled(graph):
-            found += (_dgl_links if library_of(graph) == "dgl" else _pyg_links)(name, graph)
-    found = [links for links in (*found, *_links_among(variables)) if len(links.pairs)]
+            links_in = _dgl_links if library_of(graph) == "dgl" else _pyg_links
+            found += links_in(name, graph, usual_part)
+    found += _links_among(variables, usual_part)
+    found = [links for links in found if len(links.pairs)]
     if all(links.part == "train" or not len(links.edges) for links in found):
         found += _links_by_position(variables)
     return found
 
 
-def _pyg_links(name: str, graph: Any) -> Iterator[Links]:
+def _pyg_links(name: str, graph: Any, usual_part: str | None) -> Iterator[Links]:
     holder = graph if part_named(name) else None
     for store in graph.edge_stores:
         relation = store._key if is_heterograph(graph) else None
         fields = {f"{name}.{key}": field for key, field in store.items() if key != "edge_index"}
-        for links in _links_among(fields):
+        for links in _links_among(fields, usual_part):
             yield replace(links, pairs=replace(links.pairs, relation=relation), holder=holder)
 
 
-def _dgl_links(name: str, graph: Any) -> Iterator[Links]:
+def _dgl_links(name: str, graph: Any, usual_part: str | None) -> Iterator[Links]:
     """A graph of pairs, such as `test_pos_g`, or the masks that DGL's datasets put on the edges."""
-    part = _part_of(name)
+    part = _part_of(name) or usual_part
     for triple, edges in zip(graph.canonical_etypes, edges_of_graph(graph), strict=True):
         if part is None:
             for key, mask in graph.edges[triple].data.items():
@@ -100,9 +105,9 @@ def _links_by_position(variables: Mapping[str, Any]) -> Iterator[Links]:
                     yield Links("", part, edges.part(torch.from_numpy(mask)), is_inferred=True)
 
 
-def _links_among(named: Mapping[str, Any]) -> Iterator[Links]:
+def _links_among(named: Mapping[str, Any], usual_part: str | None) -> Iterator[Links]:
     for name, value in named.items():
-        part = _part_of(name)
+        part = _part_of(name) or usual_part
         if part is not None and (pairs := _pairs_in(name, _ids(value), named)) is not None:
             yield _labelled(name, part, pairs, named)
 

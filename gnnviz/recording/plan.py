@@ -21,7 +21,7 @@ from gnnviz.recording.capture.calls import leaves
 from gnnviz.recording.inputs import Inputs
 from gnnviz.recording.inputs.collection import collection_inputs, training_graphs
 from gnnviz.recording.inputs.whole_graph import whole_graph_inputs
-from gnnviz.recording.labels import is_label_name
+from gnnviz.recording.labels import may_hold_labels
 from gnnviz.recording.links import LinkScorer, link_plan
 from gnnviz.recording.model import RecordedModel
 from gnnviz.recording.options import Options
@@ -35,8 +35,8 @@ from gnnviz.recording.targets import (
 from gnnviz.tasks import TASKS
 from gnnviz.tasks.base import Task
 from gnnviz.tasks.items import rows_of
+from gnnviz.tasks.labels import LABEL_KINDS
 
-_SUPERVISED = ("classification", "multilabel", "regression")
 UNKNOWN_TASK = "The loss does not show what the model predicts. State it with Recorder(task=...)."
 UNKNOWN_SPLIT = (
     "The held-out {noun}s are not known, so only the training score is measured. "
@@ -137,7 +137,7 @@ def plan_of(study: Study, options: Options, inputs: Inputs) -> Plan:
     kind = options.task or (found.reader.kind if found else _unsupervised_kind(study, inputs))
     if found is not None and found.reader.kind != kind:
         found = None
-    if found is None and options.task in _SUPERVISED and inputs.chunks:
+    if found is None and options.task in LABEL_KINDS and inputs.chunks:
         found = _as_stated(kind, study, inputs)
     if kind == "link" and graph.collection is None:
         targets, scorer = link_plan(study, inputs)
@@ -154,9 +154,8 @@ def plan_of(study: Study, options: Options, inputs: Inputs) -> Plan:
     targets = targets_of(found, inputs, nodes, options.split)
     has_held_out = len(targets.split.val) or len(targets.split.test)
     is_all_trained = len(targets.split.train) == len(found.labels) and inputs.members is None
-    notes = (
-        () if has_held_out or is_all_trained else (UNKNOWN_SPLIT.format(noun=rows_of(graph).noun),)
-    )
+    knows_split = has_held_out or is_all_trained
+    notes = () if knows_split else (UNKNOWN_SPLIT.format(noun=rows_of(graph).noun),)
     return Plan(study.model, inputs, task, targets, found, nodes, notes)
 
 
@@ -168,14 +167,17 @@ def _task_on_edges(study: Study, graph: Graph) -> TaskSpec | None:
     """Where the pairs' targets are more than link or no link, as ratings are."""
     if not study.scores_pairs or graph.collection is not None:
         return None
-    direct = [(target.predicts, target.values) for target in study.targets]
-    for predicts, values in (*direct, *study.indirect_targets)[:1]:
-        # A target that was recovered from a difference has lost its last digits.
-        answers = values[values.isfinite()].round(decimals=3).unique()
-        if predicts != "flags" and len(answers) > 2:
-            is_measured = predicts == "values"
-            return TaskSpec(kind="regression" if is_measured else "classification", level="edge")
-    return None
+    if study.targets:
+        predicts, values = study.targets[0].predicts, study.targets[0].values
+    elif study.indirect_targets:
+        predicts, values = study.indirect_targets[0]
+    else:
+        return None
+    # A target that was recovered from a difference has lost its last digits.
+    answers = values[values.isfinite()].round(decimals=3).unique()
+    if predicts == "flags" or len(answers) <= 2:
+        return None
+    return TaskSpec(kind="regression" if predicts == "values" else "classification", level="edge")
 
 
 def _unsupervised_kind(study: Study, inputs: Inputs) -> TaskKind | None:
@@ -199,18 +201,21 @@ def _holds_labels(target: Tensor, study: Study, inputs: Inputs) -> bool:
     named = {**study.first.variables, **inputs.fields, **study.first.batch_fields}
     tensors = {name: v for name, v in named.items() if issubclass(type(v), Tensor) and v.ndim}
     choices = [v for name, v in tensors.items() if re.search("train", name) and v.ndim == 1]
-    for labels in (value for name, value in tensors.items() if is_label_name(name) or name == "1"):
-        rows = [
-            c for c in choices if not c.is_floating_point() and len(c) and c.max() < len(labels)
-        ]
-        rows = [c for c in rows if c.dtype.itemsize > 1 or len(c) == len(labels)]
-        for part in (labels, *(labels[chosen.to(labels.device)] for chosen in rows)):
-            if (
-                part.numel() == target.numel()
-                and (part.cpu().reshape(target.shape) == target).all()
-            ):
+    for labels in (value for name, value in tensors.items() if may_hold_labels(name)):
+        rows = (chosen.to(labels.device) for chosen in choices if _picks_from(chosen, len(labels)))
+        for part in (labels, *(labels[chosen] for chosen in rows)):
+            fits = part.numel() == target.numel()
+            if fits and (part.cpu().reshape(target.shape) == target).all():
                 return True
     return False
+
+
+def _picks_from(chosen: Tensor, count: int) -> bool:
+    """Whether it is a mask or indices for so many rows."""
+    if chosen.is_floating_point() or not len(chosen) or chosen.max() >= count:
+        return False
+    is_mask = chosen.dtype.itemsize == 1
+    return not is_mask or len(chosen) == count
 
 
 def _as_stated(kind: TaskKind | None, study: Study, inputs: Inputs) -> Supervised | None:
@@ -227,7 +232,7 @@ def _as_stated(kind: TaskKind | None, study: Study, inputs: Inputs) -> Supervise
 
 
 def _notes_without_scores(kind: TaskKind | None, study: Study) -> tuple[str, ...]:
-    if kind in _SUPERVISED:
+    if kind in LABEL_KINDS:
         return (UNREAD_OUTPUT,)
     return (UNKNOWN_TASK,) if kind is None and study.saw_loss else ()
 

@@ -183,11 +183,9 @@ class RunBuilder:
             return
         if self.writer.run is None:
             self.writer.begin(self._name(), Dataset("", Graph.empty()))
-        kind = (
-            ""
-            if isinstance(error, UserError)
-            else f"The model or its data raised {type(error).__name__}. "
-        )
+        kind = f"The model or its data raised {type(error).__name__}. "
+        if isinstance(error, UserError):
+            kind = ""
         epoch = min(self.epochs.measured, max(self.writer.epochs - 1, 0))
         self.note(f"From epoch {epoch:,}, only metrics are recorded. {kind}{error}".strip())
 

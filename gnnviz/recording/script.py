@@ -93,7 +93,9 @@ def _summary(run: Run) -> str:
     task = task_of(run)
     kind = "task unknown" if run.task.kind is None else task.title.lower()
     losses = list(run.history.get("loss", ()))
-    epochs = len(losses) - bool(len(losses) and math.isnan(losses[-1]))
+    epochs = len(losses)
+    if losses and math.isnan(losses[-1]):
+        epochs -= 1  # That is the trained model, which took no step.
     sentences = [f"{run.name}: {kind}, {counted(epochs, 'epoch')}."]
     if (best := headline(run)) is not None:
         choice = f", {epoch_choice(run)}" if run.is_monitored else ""

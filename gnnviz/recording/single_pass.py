@@ -46,11 +46,8 @@ def _run(study: Study, options: Options) -> Run:
     plan = plan_of(study, options, inputs)
     snapshot = take_snapshot(plan)
     layers = tuple(snapshot.embeddings.values())
-    frames = (
-        (Frame(0, layers, output=snapshot.output),)
-        if layers and not np.isnan(layers[-1]).any()
-        else ()
-    )
+    has_frame = bool(layers) and not np.isnan(layers[-1]).any()
+    frames = (Frame(0, layers, output=snapshot.output),) if has_frame else ()
     scores = {} if snapshot.output is None else scores_of(plan, snapshot.output)
     trace = trace_of(plan, lambda forward: numbers_in(forward) <= TRACE_NUMBERS)
     update = RunUpdate(

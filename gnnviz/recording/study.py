@@ -138,11 +138,8 @@ class Study:
 
     def _has_gained_rows(self) -> bool:
         steps = [step[0].values for step in (self.targets, *self.later_targets) if step]
-        if (
-            len(steps) < 2
-            or self.targets[0].nodes is not None
-            or any(values.shape != steps[0].shape for values in steps)
-        ):
+        are_alike = all(values.shape == steps[0].shape for values in steps)
+        if len(steps) < 2 or not are_alike or self.targets[0].nodes is not None:
             return False
         unseen = torch.stack(steps[:-1]).isnan().all(dim=0)
         return len(steps) < _MOST_STEPS_COMPARED and bool((unseen & ~steps[-1].isnan()).any())

@@ -18,7 +18,13 @@ from gnnviz.recording.adapters.tables import class_numbers
 from gnnviz.recording.capture.calls import same_tensor
 from gnnviz.recording.capture.variables import words_in
 from gnnviz.recording.inputs import Inputs
-from gnnviz.recording.labels import LabelField, OutputReader, is_label_name, label_field
+from gnnviz.recording.labels import (
+    LabelField,
+    OutputReader,
+    is_label_name,
+    label_field,
+    may_hold_labels,
+)
 from gnnviz.recording.splits import held_out, masks_of, part_named, stated_split
 from gnnviz.recording.study import Example, Study, Target
 from gnnviz.tasks.items import rows_of
@@ -169,7 +175,7 @@ def supervised_as_stated(
         name for name, value in inputs.fields.items() if isinstance(value, Tensor) and value.ndim
     )
     names = [name for name in fits if len(inputs.fields[name]) == len(output)]
-    name = next((name for name in names if is_label_name(name) or name == "1"), None)
+    name = next((name for name in names if may_hold_labels(name)), None)
     if name is None:
         return None
     label, width = LabelField(name), output.shape[1:].numel()

@@ -62,7 +62,8 @@ class DrawnBatches:
         if len(kept) < _DRAWN_BATCHES:
             drawn = DrawnBatch.of(arguments, batch)
             self.may_be_sampled = drawn is not None
-            kept += [drawn] if drawn else []
+            if drawn is not None:
+                kept.append(drawn)
 
     def of(self, epoch: int) -> list[DrawnBatch]:
         """The trained model's epoch has no steps, and takes those of the one before."""
@@ -92,9 +93,8 @@ def member_traces(plan: Plan, frame: Frame, room: float) -> list[BatchTrace]:
     if plan.inputs.members.at_once > 1 and len(order) > 1:
         sizes = np.diff(offsets)[order]
         count = int(np.searchsorted(sizes.cumsum(), room / _bytes_for_a_node(worst.trace)))
-        batch = BatchTrace(
-            frame.epoch, _of_members(plan, order[: max(count, 2)]), order[: max(count, 2)]
-        )
+        members = order[: max(count, 2)]
+        batch = BatchTrace(frame.epoch, _of_members(plan, members), members)
         if trace_bytes(batch.trace) <= room and _divides(batch, worst, offsets):
             return [batch]
     traces, started = [worst], time.thread_time()

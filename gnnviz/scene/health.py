@@ -1,7 +1,6 @@
 """A run's health as a table along the model, and as a chart over the epochs."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -20,8 +19,6 @@ from gnnviz.scene.theme import Theme
 _DECADES = 6
 """Between an empty cell and a full one, on a logarithmic scale."""
 _MOST_OTHER_LINES = 24
-_OF_RELATION = re.compile(r"(.+?)(?:\.convs)?\.<?([^.]+?)_{2,3}([^.]+?)_{2,3}([^.>]+)>?")
-"""How PyG names a layer's convolution for one relation."""
 
 
 @dataclass(frozen=True)
@@ -95,11 +92,10 @@ def health_stages(health: Health, findings: Sequence[Finding]) -> list[StripStag
         tip = "\n".join([layer_text(layer), *(finding.headline for finding in own)])
         detail = "" if layer.kind == layer.name else layer.kind
         stage = StripStage(layer.name, layer.name, detail, tip, _mark(own), is_layer=True)
-        if of_relation := _OF_RELATION.fullmatch(layer.name):
-            title, source, relation, target = of_relation.groups()
-            is_parallel = bool(stages) and stages[-1].title == title
-            detail = f"{source} –{relation}→ {target}"
-            stage = replace(stage, title=title, detail=detail, is_parallel=is_parallel)
+        if layer.relation is not None:
+            is_parallel = bool(stages) and stages[-1].title == layer.part_of
+            detail = "{} –{}→ {}".format(*layer.relation)
+            stage = replace(stage, title=layer.part_of, detail=detail, is_parallel=is_parallel)
         stages.append(stage)
     return stages
 
@@ -108,8 +104,7 @@ def _by_relation(layers: Sequence[WatchedLayer]) -> list[WatchedLayer]:
     """With each layer's relations next to each other."""
     together: dict[str, list[WatchedLayer]] = {}
     for layer in layers:
-        of_relation = _OF_RELATION.fullmatch(layer.name)
-        together.setdefault(of_relation[1] if of_relation else layer.name, []).append(layer)
+        together.setdefault(layer.part_of or layer.name, []).append(layer)
     return [layer for group in together.values() for layer in group]
 
 

@@ -1,7 +1,7 @@
 """What kind of label a column holds, and its values as a matrix."""
 
 import re
-from typing import Literal
+from typing import Literal, get_args
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,6 +13,7 @@ from gnnviz.core.wording import indexed, listed
 from gnnviz.tasks.items import Rows
 
 LabelKind = Literal["classification", "multilabel", "regression"]
+LABEL_KINDS = get_args(LabelKind)
 
 _FEW_CLASSES = 20
 _LIST_SEPARATOR = re.compile(r"\s*[|;]\s*")

@@ -12,6 +12,14 @@ from gnnviz.core.arrays import Indices, Mask, concatenated_ranges
 _MOST_NODE_COPIES = 20_000_000
 
 
+def joining(senders: Indices, receivers: Indices, src: int, dst: int, *, both_ways: bool) -> Mask:
+    """Which of some edges lead from `src` to `dst`."""
+    found = (senders == src) & (receivers == dst)
+    if both_ways:
+        found |= (senders == dst) & (receivers == src)
+    return np.asarray(found)
+
+
 @dataclass(frozen=True, eq=False)
 class Incidence:
     """Edge ids grouped by one of their ends, rising within each node, as in a mailbox."""

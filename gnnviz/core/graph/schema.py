@@ -110,6 +110,10 @@ class Schema:
             NodeType(types.names[code], groups.of(place)) for place, code in enumerate(used)
         )
 
+    @property
+    def nodes_by_type(self) -> dict[str, Indices]:
+        return {node_type.name: node_type.nodes for node_type in self.types}
+
     @cached_property
     def local_ids(self) -> Indices:
         """Each node's number within its type."""

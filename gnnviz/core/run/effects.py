@@ -5,13 +5,30 @@ from typing import TypeVar
 
 import numpy as np
 
-from gnnviz.core.arrays import Floats
+from gnnviz.core.arrays import Floats, Indices, Mask
+from gnnviz.core.graph.edges import Edges
 from gnnviz.core.run.explanation import EdgeEffect, Explanation, FeatureEffect, RelationEffect
 
 Effect = TypeVar("Effect", EdgeEffect, FeatureEffect, RelationEffect)
 
 _ROUNDING_ERROR, _SHARE_OF_DOUBT = 1e-7, 1e-5
 _LEAST_DOUBT = 1e-16
+
+
+def most_promising_edges(
+    edges: Edges, is_far: Mask, saliency: Floats, *, directed: bool
+) -> Indices:
+    """Distinct (src, dst) pairs to try: the near ones first, then by their senders' saliency."""
+    pairs = np.column_stack([edges.src, edges.dst])[np.lexsort((-saliency[edges.src], is_far))]
+    ends = pairs if directed else np.sort(pairs, axis=1)
+    _, firsts = np.unique(ends[:, 0] * edges.num_nodes + ends[:, 1], return_index=True)
+    return pairs[np.sort(firsts)]
+
+
+def drop_between(original: Floats, changed: Floats) -> float:
+    """What a removal takes from the reading of the original answer."""
+    answer = original.argmax()
+    return float(original[answer] - changed[answer])
 
 
 def ranked(effects: list[Effect]) -> tuple[Effect, ...]:

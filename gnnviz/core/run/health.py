@@ -39,6 +39,9 @@ class WatchedLayer:
     hops: int
     """How many rounds of messages it sends."""
     place: Place | None = None
+    part_of: str = ""
+    relation: tuple[str, str, str] | None = None
+    """Where it is the convolution for one relation, within the layer `part_of`."""
 
 
 @dataclass(frozen=True, eq=False)

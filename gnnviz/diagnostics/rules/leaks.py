@@ -126,7 +126,7 @@ def _edge_advice(fact: HeldOutEdges) -> str:
 def _rows_of(graph: Graph, fact: HeldOutEdges) -> Indices:
     senders, receivers = fact.pairs.T
     if fact.relation is not None and graph.type_column is not None:
-        nodes = {node_type.name: node_type.nodes for node_type in graph.schema.types}
+        nodes = graph.schema.nodes_by_type
         sources, targets = (nodes.get(name, NO_INDICES) for name in fact.relation[::2])
         if senders.max(initial=0) >= len(sources) or receivers.max(initial=0) >= len(targets):
             return NO_INDICES

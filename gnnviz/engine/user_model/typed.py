@@ -37,7 +37,7 @@ class _ByType:
 
     @cached_property
     def nodes(self) -> dict[str, Indices]:
-        present = {node_type.name: node_type.nodes for node_type in self.graph.schema.types}
+        present = self.graph.schema.nodes_by_type
         return dict.fromkeys(self.known.node_types, NO_INDICES) | present
 
     @cached_property

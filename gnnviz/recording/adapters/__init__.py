@@ -1,5 +1,6 @@
 """Between `Graph` and the graphs of DGL and PyG. Each library loads only when it is the one met."""
 
+import copy
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -26,6 +27,11 @@ def is_graph(value: object) -> bool:
 def _is_graph_class(kind: type) -> bool:
     names = {(base.__module__.partition(".")[0], base.__name__) for base in kind.__mro__}
     return not names.isdisjoint({("dgl", "DGLGraph"), ("torch_geometric", "BaseData")})
+
+
+def shallow_copy(graph: Any) -> Any:
+    """Setting its fields leaves the library's own graph as it is."""
+    return graph.local_var() if library_of(graph) == "dgl" else copy.copy(graph)
 
 
 def dataset_of(source: Any) -> Dataset:

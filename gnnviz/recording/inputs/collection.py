@@ -103,7 +103,8 @@ def collection_inputs(study: Study, options: Options) -> Inputs:
     by_node = first is not None and first.predicts_nodes
     chunks = []
     for number, batch in enumerate(batches if arguments_of else ()):
-        sizes = torch.from_numpy(np.diff(offsets[number * at_once :][: at_once + 1]))
+        start = number * at_once
+        sizes = torch.from_numpy(np.diff(offsets[start : start + at_once + 1]))
         owners = None if by_node else torch.repeat_interleave(sizes)
         rows = int(sizes.sum()) if by_node else len(sizes)
         chunks.append(Chunk(arguments_of(batch), rows, owners))  # type: ignore[misc]
@@ -139,10 +140,8 @@ def named_sources(example: Example) -> dict[str, Any]:
     for name, value in example.variables.items():
         part = part_named(name)
         if part in ("val", "test") and not name[-1].isdigit() and _holds_graphs(value):
-            is_better = isinstance(value, DataLoader) and not isinstance(
-                sources.get(part), DataLoader
-            )
-            if part not in sources or is_better:
+            has_loader = isinstance(sources.get(part), DataLoader)
+            if part not in sources or (isinstance(value, DataLoader) and not has_loader):
                 sources[part] = value
     return sources
 
@@ -165,7 +164,8 @@ def _load(
         graphs = graphs_in(sources[part])
         limited = options.is_budgeted and options.dataset is None
         loaded[part] = _first_graphs(graphs, 1 / len(sources) if limited else None)
-        cut += [part] if len(loaded[part]) < len(graphs) else []
+        if len(loaded[part]) < len(graphs):
+            cut.append(part)
     if options.dataset is not None:
         items = members_of(options.source, options.dataset.graph, library)
         return items, _places(loaded, items), cut

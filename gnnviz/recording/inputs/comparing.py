@@ -44,11 +44,8 @@ def _is_cut(batch: Batch, values: list[Any]) -> bool:
 
 def same_arguments(first: Arguments, second: Arguments, ignored: Iterable[Path] = ()) -> bool:
     """Passing an argument by position, by keyword or as `None` makes no difference."""
-    if (
-        tuple(map(id, first.args)) == tuple(map(id, second.args))
-        and not first.kwargs
-        and not second.kwargs
-    ):
+    are_positional = not first.kwargs and not second.kwargs
+    if are_positional and list(map(id, first.args)) == list(map(id, second.args)):
         return True
     ours, theirs = (
         [v for path, v in arguments.leaves().items() if v is not None and path not in ignored]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,10 +12,12 @@ import torch
 from torch import Tensor
 
 from gnnviz.core.arrays import NO_INDICES, Indices, Mask
-from gnnviz.recording.adapters import is_graph, library_of
+from gnnviz.core.graph.edges import joining
+from gnnviz.recording.adapters import is_graph, library_of, shallow_copy
 from gnnviz.recording.adapters.fields import EDGE_FIELDS
 from gnnviz.recording.adapters.structure import ends_of, is_edge_index
 from gnnviz.recording.capture.calls import Arguments
+from gnnviz.recording.edge_lists import is_triple
 
 ONE_TYPE = ""
 """The name of the nodes' type in a graph that has no others."""
@@ -74,10 +75,7 @@ class EditableInputs:
 
     def without_edge(self, src: int, dst: int, *, both_ways: bool) -> EditableInputs:
         def stays(senders: Indices, receivers: Indices) -> Mask:
-            gone = (senders == src) & (receivers == dst)
-            if both_ways:
-                gone |= (senders == dst) & (receivers == src)
-            return np.asarray(~gone)
+            return ~joining(senders, receivers, src, dst, both_ways=both_ways)
 
         return self._kept({name: np.arange(len(ids)) for name, ids in self.nodes.items()}, stays)
 
@@ -118,7 +116,7 @@ class EditableInputs:
     def _with_fields(self, value: Any, change: Change, original: Any) -> Any:
         if not is_graph(value):
             return value
-        graph = value.local_var() if library_of(value) == "dgl" else copy.copy(value)
+        graph = shallow_copy(value)
         for (key, own), (_, fields) in zip(_stores(graph), _stores(original), strict=True):
             for name, field in list(fields.items()):
                 is_count = name == "num_nodes"
@@ -176,7 +174,7 @@ def _is_dense(value: Any) -> bool:
 
 
 def _end_types(key: Key) -> tuple[str, str] | None:
-    return (key[0], key[2]) if isinstance(key, tuple) and len(key) == 3 else None
+    return (key[0], key[2]) if is_triple(key) else None
 
 
 def _stores(graph: Any) -> list[tuple[Key, Any]]:

@@ -10,6 +10,7 @@ from gnnviz.core.errors import UserError
 from gnnviz.recording.adapters import is_graph, library_of, native_graph
 from gnnviz.recording.adapters.fields import (
     DGL_IDS,
+    PYG_IDS,
     edge_count,
     fields_of,
     is_heterograph,
@@ -102,29 +103,21 @@ def _library_of_call(example: Example | None) -> str | None:
 
 def _arguments(study: Study, options: Options, native: Any, is_final: bool) -> Arguments:
     study.model.check_runs_alone()
-    if (
-        not study.passes_messages
-        and native is not None
-        and study.model.use_tables(node_count(native))
-    ):
+    may_only_look_up = not study.passes_messages and native is not None
+    if may_only_look_up and study.model.use_tables(node_count(native)):
         return Arguments(())
     if options.inputs is not None:
         return Arguments(options.inputs)
     # Links are scored on other edges than they are trained on, and the graph shows the latter.
     keeps_edges = study.scores_pairs and study.first is not None and study.first.batch is None
-    if (
-        study.evaluation
-        and not keeps_edges
-        and covers(study.evaluation.arguments, study.evaluation.batch, native)
-    ):
-        return study.evaluation.arguments
+    evaluation = None if keeps_edges else study.evaluation
+    if evaluation is not None and covers(evaluation.arguments, evaluation.batch, native):
+        return evaluation.arguments
     if study.first is None:
         assert options.dataset is not None
-        x = (
-            None
-            if is_heterograph(native)
-            else usual_features(study.model.module, options.dataset.graph, options.features)
-        )
+        x = None
+        if not is_heterograph(native):
+            x = usual_features(study.model.module, options.dataset.graph, options.features)
         return usual_arguments(study.model.module, native, x)
     is_drawn = study.first.batch is not None and sampled_graph(study.first.batch.loader) is not None
     if covers(study.first.arguments, study.first.batch, native) and not is_drawn:
@@ -150,7 +143,7 @@ def _unsampled(study: Study, native: Any, options: Options) -> Arguments:
     # Node ids stand for themselves in the whole graph, as an embedding table's input.
     for name in batch:
         kind, _, last = name.rpartition(".")
-        if last in ("n_id", DGL_IDS) and name not in whole and kind in node_counts(native):
+        if last in (PYG_IDS, DGL_IDS) and name not in whole and kind in node_counts(native):
             whole[name] = torch.arange(node_counts(native)[kind])
     pairs = [batch[name] for name in batch if name.endswith("edge_label_index")]
     kept = [p for p, value in first.arguments.leaves().items() if any(value is v for v in pairs)]

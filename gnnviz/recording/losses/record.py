@@ -38,6 +38,11 @@ def shape_at(edge: Edge) -> tuple[int, ...]:
     return tuple(edge[0]._input_metadata[edge[1]].shape)
 
 
+def signed(number: int) -> int:
+    """Autograd shows a saved negative integer as unsigned."""
+    return number - 2**64 if number >= 2**63 else number
+
+
 def walk(start: Node, stops: Callable[[Node], bool]) -> dict[Node, Node | None]:
     """Each node from `start` down to the stops, nearest first, with a node that reads it."""
     reader_of: dict[Node, Node | None] = {start: None}

@@ -17,6 +17,7 @@ from gnnviz.recording.losses.record import (
     moves_values,
     operation,
     pulled_back,
+    signed,
     walk,
 )
 
@@ -98,7 +99,8 @@ def items_in(loss: Tensor, call: CapturedCall) -> int:
     ends = {output.edge[0] for output in call.outputs}
     for node in walk(loss.grad_fn, ends.__contains__):
         if node not in ends and operation(node) in _NAMED:
-            return max((*node._saved_self.shape, 1)[0], 1)
+            shape = node._saved_self.shape
+            return max(shape[0], 1) if shape else 1
     return max(len(call.outputs[0].tensor), 1) if call.outputs else 1
 
 
@@ -110,7 +112,7 @@ def _terms_at(node: Node) -> Iterator[Term]:
         is_swapped = node.next_functions[0][0] is None
         target = (node._saved_self if is_swapped else node._saved_target).detach().float()
         if name == "NllLoss":
-            target = target.masked_fill(target == _signed(node._saved_ignore_index), torch.nan)
+            target = target.masked_fill(target == signed(node._saved_ignore_index), torch.nan)
         yield Term(node, _NAMED[name], below[0], tuple(node._saved_self.shape), target)
     elif name in ("Abs", "Pow") and operation(below[0][0]) == "Sub":
         yield from _difference(node, below[0][0])
@@ -204,9 +206,8 @@ def _lined_up(
         each.reshape(len(output.tensor), -1).to(device) for each in (counts, positions)
     )
     # A row that is read twice has the sum of two positions, so its target must come from the data.
-    values = target.reshape(-1).to(device)[
-        ((positions - 1) // per_target).clamp(0, target.numel() - 1)
-    ]
+    places = ((positions - 1) // per_target).clamp(0, target.numel() - 1)
+    values = target.reshape(-1).to(device)[places]
     if term.is_difference:
         values = output.tensor.detach().reshape(counts.shape).float() - values
     values = values.masked_fill(counts > 1, torch.inf).masked_fill(counts == 0, torch.nan)
@@ -224,8 +225,3 @@ def _is_probability(term: Term, edges: list[Edge]) -> bool:
     return _source(edges[-1][0]) in ("Softmax", "Sigmoid") or (
         needs_probability and not squashed_later
     )
-
-
-def _signed(number: int) -> int:
-    """Autograd shows a saved negative integer as unsigned."""
-    return number - 2**64 if number >= 2**63 else number

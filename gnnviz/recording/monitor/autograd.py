@@ -1,7 +1,7 @@
 """One step's autograd record, walked once for all the tests that read it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from functools import cached_property
 
 from torch import Tensor
@@ -26,6 +26,15 @@ class Record:
     def leaves(self) -> list[Tensor]:
         """The tensors that get a gradient."""
         return [node.variable for node in self.reader_of if hasattr(node, "variable")]
+
+
+def leaves_under(tensors: list[Tensor], stops: Container[Node] = ()) -> set[int]:
+    """By `id`, those that would get a gradient from the tensors, by a path past no stop."""
+    found = {id(tensor) for tensor in tensors if tensor.is_leaf and tensor.requires_grad}
+    for tensor in (tensor for tensor in tensors if tensor.grad_fn is not None):
+        nodes = walk(tensor.grad_fn, stops.__contains__)
+        found |= {id(node.variable) for node in nodes if hasattr(node, "variable")}
+    return found
 
 
 def saved(node: Node, name: str) -> Tensor | None:

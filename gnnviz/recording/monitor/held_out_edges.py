@@ -16,7 +16,6 @@ from gnnviz.recording.edge_lists import EdgeList, edges_of_graph
 from gnnviz.recording.named_links import Links, named_links
 
 _FEW, _MOST, _NEARLY_ALL = 0.05, 0.5, 0.95
-_AS_TEST = "test."
 
 
 def loaders_edges(loader: Any) -> list[EdgeList] | None:
@@ -123,10 +122,9 @@ def scored_lists(gathered: list[Tensor]) -> list[EdgeList]:
 def unnamed_links(read: Variables, gathered: list[Tensor]) -> list[Links]:
     """The pairs that a script `read` as it scored, and that its loss does not train on."""
     in_loss = [pairs.codes() for pairs in scored_lists(gathered)]
-    candidates = named_links({f"{_AS_TEST}{name}": value for name, value in read.items()})
     return [
-        replace(links, variable=links.variable.removeprefix(_AS_TEST))
-        for links in candidates
+        links
+        for links in named_links(read, usual_part="test")
         if links.part == "test" and len(links.edges) and not links.is_inferred
         if in_loss and all(_share(links.edges.codes(), codes) < _FEW for codes in in_loss)
     ]

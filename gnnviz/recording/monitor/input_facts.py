@@ -1,6 +1,6 @@
 """What enters a model's first layers: how large it is, and whether it holds the labels."""
 
-import copy
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from gnnviz.core.arrays import NO_INDICES, Array, Indices, Mask
 from gnnviz.core.graph import Graph
 from gnnviz.core.graph.column import MISSING, Column
 from gnnviz.core.run.facts import InputScale, LabelInInput
-from gnnviz.recording.adapters import is_graph, library_of
+from gnnviz.recording.adapters import is_graph, library_of, shallow_copy
 from gnnviz.recording.adapters.fields import fields_of, is_heterograph
 from gnnviz.recording.capture.calls import Arguments
 from gnnviz.recording.labels import is_label_name
@@ -78,7 +78,7 @@ def entering(calls: list[LayerCall], given: Arguments) -> Iterator[tuple[nn.Modu
 
 
 def scale_of(matrix: Tensor, layer: str, names: Sequence[str] = ()) -> InputScale:
-    sample = matrix[:: -(-matrix.numel() // _MOST_NUMBERS_READ)].float()
+    sample = matrix[:: math.ceil(matrix.numel() / _MOST_NUMBERS_READ)].float()
     sizes = (torch.linalg.vector_norm(sample, dim=0) / len(sample) ** 0.5).nan_to_num(0, 0, 0)
     column = int(sizes.argmax())
     return InputScale(
@@ -147,9 +147,8 @@ def reads_labels(forward: Pass, result: Any, labels: Indices, held_out: Indices)
     def changed_argument(_: Any, value: Any) -> Any:
         if not is_graph(value) or is_heterograph(value):
             return with_other_labels(value)
-        is_dgl = library_of(value) == "dgl"
-        graph = value.local_var() if is_dgl else copy.copy(value)
-        fields = graph.ndata if is_dgl else graph
+        graph = shallow_copy(value)
+        fields = graph.ndata if library_of(graph) == "dgl" else graph
         for name in filter(is_label_name, list(fields.keys())):
             fields[name] = with_other_labels(fields[name])
         return graph

@@ -142,11 +142,8 @@ class Learning:
     def _made_anew(self, process: ProcessMonitor) -> Iterator[UntrainedWeights]:
         first, second = self._strangers
         fresh = [each for each in second if all(each is not earlier for earlier in first)]
-        if (
-            fresh
-            and len(fresh) == len(first)
-            and not any(map(process.optimisers.has_stepped, fresh))
-        ):
+        are_all_new = len(fresh) == len(first) > 0
+        if are_all_new and not any(map(process.optimisers.has_stepped, fresh)):
             parts = self._parts
             yield UntrainedWeights(
                 reason="made-anew",

@@ -7,7 +7,7 @@ from dataclasses import replace
 import torch
 
 from gnnviz.core.run.facts import Broadcast, Fact, LossInput, MaskAsIndex
-from gnnviz.recording.losses.record import Node, inputs_of, operation, shape_at
+from gnnviz.recording.losses.record import Node, inputs_of, operation, shape_at, signed
 from gnnviz.recording.monitor.autograd import Record, producers, saved
 from gnnviz.recording.monitor.source import Source
 
@@ -60,7 +60,8 @@ def _wrong_inputs(record: Record) -> Iterator[LossInput]:
 
 
 def _wrong_class_scores(loss: Node) -> Iterator[LossInput]:
-    classes = (*shape_at(inputs_of(loss)[0]), 0)[1]
+    shape = shape_at(inputs_of(loss)[0])
+    classes = shape[1] if len(shape) > 1 else 0
     for node in producers(loss):
         name = operation(node)
         if name in ("LogSoftmax", "Log"):
@@ -91,9 +92,7 @@ def _gives_probabilities(node: Node) -> bool:
 
 
 def _axis(node: Node) -> int:
-    """Autograd shows a negative axis as unsigned."""
-    axis = node._saved_dim
-    return int(axis if axis < 2**63 else axis - 2**64) % max(len(shape_at((node, 0))), 1)
+    return signed(node._saved_dim) % max(len(shape_at((node, 0))), 1)
 
 
 def _axis_length(node: Node) -> int:
@@ -151,7 +150,8 @@ def _is_error_term(node: Node, record: Record) -> bool:
 
 def _masks_as_indices(record: Record) -> Iterator[MaskAsIndex]:
     for node in record.nodes("Index", "IndexSelect"):
-        rows = (*shape_at(inputs_of(node)[0]), 0)[0]
+        shape = shape_at(inputs_of(node)[0])
+        rows = shape[0] if shape else 0
         if rows < _FEWEST_MASK_ROWS or shape_at((node, 0))[:1] != (rows,):
             continue
         index = _row_index(node)

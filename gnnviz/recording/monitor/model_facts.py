@@ -15,8 +15,7 @@ from gnnviz.recording.adapters import library_of
 from gnnviz.recording.monitor import input_facts, own_features
 from gnnviz.recording.monitor.parts import ModelParts
 from gnnviz.recording.monitor.replay import Pass
-
-_LABELLED_KINDS = ("classification", "multilabel", "regression")
+from gnnviz.tasks.labels import LABEL_KINDS
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +34,12 @@ def feature_facts(
     parts: ModelParts, layer: str, matrix: Tensor, data: Data, *, is_normalised: bool = False
 ) -> Iterator[Fact]:
     module = next(module for module, name in parts.layers.items() if name == layer)
-    names = (
-        data.column_names[: matrix.shape[1]] if len(data.column_names) >= matrix.shape[1] else ()
-    )
+    width = matrix.shape[1]
+    names = data.column_names[:width] if len(data.column_names) >= width else ()
     facts: list[Fact | None] = []
     if not is_normalised:
         facts.append(input_facts.scale_of(matrix, layer, names))
-    if data.task.kind in _LABELLED_KINDS and len(matrix) == len(data.item_of_row):
+    if data.task.kind in LABEL_KINDS and len(matrix) == len(data.item_of_row):
         labels = data.targets.labels[data.item_of_row]
         if labels.size:
             kind, is_held_out = data.task.kind, ~np.isin(data.item_of_row, data.targets.split.train)
@@ -63,13 +61,12 @@ def model_facts(parts: ModelParts, forward: Pass, data: Data) -> list[Fact]:
     has_label_column = any(isinstance(fact, LabelInInput) for fact in facts)
     if data.task.kind == "classification" and not has_label_column:
         held_out = np.setdiff1d(split.test if len(split.test) else split.val, split.train)
-        if len(held_out) and input_facts.reads_labels(
-            forward, result, data.targets.labels, held_out
-        ):
+        labels = data.targets.labels
+        if len(held_out) and input_facts.reads_labels(forward, result, labels, held_out):
             facts.append(LabelInInput(place=parts.source.place))
-    if graph.num_rows <= own_features.MOST_EDGES and (
-        blind := own_features.blind_layers(forward, calls, graph.num_nodes)
-    ):
+    if graph.num_rows > own_features.MOST_EDGES:
+        return facts
+    if blind := own_features.blind_layers(forward, calls, graph.num_nodes):
         names = tuple(parts.layers[layer] for layer in blind)
         library = library_of(blind[0]) or ""
         facts.append(BlindLayers(layers=names, place=parts.place(blind[0]), library=library))

@@ -150,7 +150,7 @@ def forward_origin(forward: Pass, layers: Mapping[nn.Module, str]) -> Located | 
 def _data_of(forward: Pass) -> Iterator[Tensor]:
     yield from dense_floats(list(fields_of(list(forward.arguments.leaves().values())).values()))
     for module in forward.model.root.modules():
-        yield from dense_floats([*vars(module).values(), *module.buffers(recurse=False)][::-1])
+        yield from dense_floats([*vars(module).values(), *module.buffers(recurse=False)])
 
 
 def loss_origin(record: Record, source: Source, loss: Tensor) -> Located:

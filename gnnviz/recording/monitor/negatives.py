@@ -32,8 +32,8 @@ def false_negatives(
         if _are_undirected(messages):
             known = torch.cat([known, links.codes(flipped=True)])
         count = int(torch.isin(negatives.codes(), known).sum())
-        chance = len(known.unique()) / (len(links.src.unique()) * len(links.dst.unique()))
-        if count >= max(_LEAST_SHARE, _TIMES_CHANCE * chance) * len(negatives):
+        density = len(known.unique()) / (len(links.src.unique()) * len(links.dst.unique()))
+        if count >= max(_LEAST_SHARE, _TIMES_CHANCE * density) * len(negatives):
             return FalseNegatives(count=count, total=len(negatives))
     return None
 
@@ -49,7 +49,7 @@ def _by_labels(loss: Tensor, scored: list[EdgeList]) -> Iterator[tuple[EdgeList,
 
 def _by_names(variables: Variables, scored: list[EdgeList]) -> Iterator[tuple[EdgeList, EdgeList]]:
     """Two lists that the loss scores, with names such as `pos_edges` and `neg_edges`."""
-    named = named_links({f"train.{name}": value for name, value in variables.items()})
+    named = named_links(variables, usual_part="train")
     in_loss = [
         links
         for links in named

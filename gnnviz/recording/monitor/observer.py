@@ -221,7 +221,7 @@ class RunMonitor(Observer):
         if plan is None or (self._nan_is_in_batch and self._nan_nodes is None):
             return NO_INDICES
         graph, rows = plan.graph, located.rows
-        types = {kind.name: kind.nodes for kind in graph.schema.types} if graph.type_column else {}
+        types = graph.schema.nodes_by_type if graph.type_column else {}
         if self._nan_nodes is not None:
             _, ids = self._nan_nodes
             if types or len(ids) != located.length:

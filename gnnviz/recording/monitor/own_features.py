@@ -1,6 +1,5 @@
 """Finds layers that give a node nothing of its own input, where no path leads round them."""
 
-import copy
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -9,12 +8,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from gnnviz.recording.adapters import is_graph, library_of
+from gnnviz.recording.adapters import is_graph, library_of, shallow_copy
 from gnnviz.recording.adapters.structure import is_edge_index
 from gnnviz.recording.capture.calls import Arguments
 from gnnviz.recording.layers import takes_graph
-from gnnviz.recording.losses.record import Node, walk
+from gnnviz.recording.losses.record import Node
 from gnnviz.recording.model import RecordedModel
+from gnnviz.recording.monitor.autograd import leaves_under
 from gnnviz.recording.monitor.input_facts import LayerCall
 from gnnviz.recording.monitor.replay import Pass, dense_floats
 
@@ -130,7 +130,7 @@ def _has_way_round(forward: Pass, first: LayerCall, blind: list[nn.Module], node
 
     def began(layer: nn.Module, args: Any, kwargs: Any) -> None:
         features = [each for each in dense_floats((args, kwargs)) if _is_features(each, nodes)]
-        sources.append(_leaves_under(features[:1], set()))
+        sources.append(leaves_under(features[:1]))
 
     def ended(layer: nn.Module, args: Any, result: Any) -> None:
         exits.update(each.grad_fn for each in dense_floats(result))
@@ -150,7 +150,7 @@ def _has_way_round(forward: Pass, first: LayerCall, blind: list[nn.Module], node
 
     followed = replace(forward, arguments=forward.arguments.map(lambda _, v: _followed(v, nodes)))
     outputs = dense_floats(followed.run(watching(), with_gradients=True))
-    return not sources[0] or not sources[0].isdisjoint(_leaves_under(outputs, exits))
+    return not sources[0] or not sources[0].isdisjoint(leaves_under(outputs, exits))
 
 
 def _followed(value: Any, nodes: int) -> Any:
@@ -158,17 +158,8 @@ def _followed(value: Any, nodes: int) -> Any:
     if _is_features(value, nodes) and not value.requires_grad:
         return value.detach().clone().requires_grad_()
     if is_graph(value):
-        is_dgl = library_of(value) == "dgl"
-        value = value.local_var() if is_dgl else copy.copy(value)
-        fields = value.ndata if is_dgl else value
+        value = shallow_copy(value)
+        fields = value.ndata if library_of(value) == "dgl" else value
         for name in list(fields.keys()):
             fields[name] = _followed(fields[name], nodes)
     return value
-
-
-def _leaves_under(tensors: list[Tensor], stops: set[Node]) -> set[int]:
-    found = {id(tensor) for tensor in tensors if tensor.is_leaf and tensor.requires_grad}
-    for tensor in (tensor for tensor in tensors if tensor.grad_fn is not None):
-        nodes = walk(tensor.grad_fn, stops.__contains__)
-        found |= {id(node.variable) for node in nodes if hasattr(node, "variable")}
-    return found

@@ -1,6 +1,8 @@
 """The names of a model's modules and weights, and the lines that made them."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from torch import Tensor, nn
@@ -12,6 +14,8 @@ from gnnviz.recording.monitor.source import Source
 
 _REPEATING_LAYERS = ("SGConv", "APPNP", "APPNPConv")
 """They pass on only the last of several rounds. Others, such as TAGConv, keep every round."""
+_OF_RELATION = re.compile(r"(.+?)(?:\.convs)?\.<?([^.]+?)_{2,3}([^.]+?)_{2,3}([^.>]+)>?")
+"""How PyG names a layer's convolution for one relation."""
 
 
 def weights_in(module: nn.Module) -> list[Tensor]:
@@ -119,6 +123,10 @@ class ModelParts:
                 places[key] = self.place(layer)
             size = size_of(self.weights_of[name])
             watched[name] = WatchedLayer(name, _kind(layer), size, _hops(layer), places[key])
+            if of_relation := _OF_RELATION.fullmatch(name):
+                part_of, source, relation, target = of_relation.groups()
+                triple = source, relation, target
+                watched[name] = replace(watched[name], part_of=part_of, relation=triple)
         return watched
 
 
@@ -140,11 +148,8 @@ def _own_weights(module: nn.Module) -> Iterator[tuple[str, Tensor]]:
 
 def _kind(layer: nn.Module) -> str:
     kind = type(layer)
-    return (
-        kind.__name__.removesuffix("Layer")
-        if kind.__module__.startswith("gnnviz")
-        else kind.__name__
-    )
+    is_built_in = kind.__module__.startswith("gnnviz")
+    return kind.__name__.removesuffix("Layer") if is_built_in else kind.__name__
 
 
 def _hops(layer: nn.Module) -> int:

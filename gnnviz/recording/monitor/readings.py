@@ -75,7 +75,7 @@ def output_values(outputs: Mapping[str, Floats]) -> Values:
 @np.errstate(all="ignore")
 def smoothness(rows: Floats) -> float:
     """The mean cosine similarity of two different rows, from the sum of their unit vectors."""
-    sample = rows[:: -(-len(rows) // _MOST_ROWS_COMPARED)].astype(np.float64)
+    sample = rows[:: math.ceil(len(rows) / _MOST_ROWS_COMPARED)].astype(np.float64)
     lengths = np.sqrt(np.einsum("ij,ij->i", sample, sample))
     count = np.count_nonzero(lengths)
     if count < 2 or rows.shape[1] < 2:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from gnnviz.core.run.facts import NoGradient, Place, UntrainedWeights
 from gnnviz.recording.layers import is_convolution
-from gnnviz.recording.monitor.autograd import Record
+from gnnviz.recording.monitor.autograd import leaves_under
 from gnnviz.recording.monitor.parts import ModelParts, size_of, weights_in
 from gnnviz.recording.monitor.replay import OperationWatcher, Pass, dense_floats, operation_name
 from gnnviz.recording.monitor.source import is_users_class, present_place
@@ -104,17 +104,10 @@ class _Cuts(OperationWatcher):
         name = operation_name(function)
         live = [each for each in dense_floats((args, kwargs or {})) if each.requires_grad]
         if live and not torch.is_grad_enabled():
-            self.cuts.append(("torch.no_grad()", present_place(), _weights_behind(live)))
+            self.cuts.append(("torch.no_grad()", present_place(), leaves_under(live)))
         elif live and name in _CUTS:
-            self.cuts.append((_CUTS[name], present_place(), _weights_behind(live)))
+            self.cuts.append((_CUTS[name], present_place(), leaves_under(live)))
         return function(*args, **(kwargs or {}))
-
-
-def _weights_behind(tensors: list[Tensor]) -> set[int]:
-    found = {id(tensor) for tensor in tensors}
-    for tensor in (tensor for tensor in tensors if tensor.grad_fn is not None):
-        found |= set(map(id, Record(tensor).leaves))
-    return found
 
 
 def no_gradient_facts(

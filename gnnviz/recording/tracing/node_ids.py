@@ -51,7 +51,7 @@ class NodeIds:
         self.extra_nodes: list[str] = []
         self._of_type: dict[str, Indices] = {WHOLE: np.arange(graph.num_nodes)}
         if graph.type_column is not None:
-            self._of_type |= {each.name: each.nodes for each in graph.schema.types}
+            self._of_type |= graph.schema.nodes_by_type
         self._inputs = dict(self._of_type)
         self._rows: WeakKeyDictionary[Recorded, _Rows | None] = WeakKeyDictionary()
 
