@@ -24,7 +24,7 @@ from gnnviz.core.presets import preset
 from gnnviz.core.progress import SILENT
 from gnnviz.core.run.targets import Targets
 from gnnviz.core.specs import TrainSpec
-from gnnviz.engine.training.loops.embeddings import SkipGramTask
+from gnnviz.engine.training.loops.embeddings import SkipGramLoop
 from gnnviz.formats.options import ReadOptions
 from gnnviz.formats.registry import read_source
 from gnnviz.jobs.training import trained
@@ -104,10 +104,10 @@ def _accuracies(embedding: Floats, targets: Targets) -> tuple[float, float]:
 
 
 def _ours(graph: Graph, spec: TrainSpec) -> Iterator[Floats]:
-    task = SkipGramTask(graph.with_data(label=None), spec)
+    loop = SkipGramLoop(task_for(graph.with_data(label=None), spec), spec)
     for epoch in range(1, spec.epochs + 1):
-        task.train_epoch(epoch, spec.learning_rate, lambda done: None)
-        yield task.evaluate()[0]
+        loop.train_epoch(epoch, spec.learning_rate, lambda done: None)
+        yield loop.evaluate()[0]
 
 
 def _stock(graph: Graph, spec: TrainSpec) -> Iterator[Floats]:

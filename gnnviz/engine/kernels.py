@@ -32,7 +32,7 @@ def dense_linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Te
     small = small_linear.get()
     # A tracer must see the plain operation.
     if not torch.overrides.has_torch_function((rows,)):
-        if small and len(rows) * weight.numel() <= LARGEST_SMALL_PRODUCT:
+        if small and rows.shape[0] * weight.numel() <= LARGEST_SMALL_PRODUCT:
             return small(rows, weight, bias)
         if _suits_onednn(rows, weight) or _is_slender(rows, weight):
             return _Linear.apply(rows, weight, bias)
@@ -42,12 +42,12 @@ def dense_linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Te
 
 def _suits_onednn(rows: Tensor, weight: Tensor) -> bool:
     """torch multiplies with MKL, which leaves the widest instructions of AMD's processors idle."""
-    return _HAS_ONEDNN and len(rows) * weight.numel() >= _FEWEST_PRODUCTS_FOR_ONEDNN
+    return _HAS_ONEDNN and rows.shape[0] * weight.numel() >= _FEWEST_PRODUCTS_FOR_ONEDNN
 
 
 def _is_slender(rows: Tensor, weight: Tensor) -> bool:
     """MKL writes a tall, narrow product four times as fast by columns as by rows."""
-    return len(rows) >= _TALL and len(weight) < _NARROW
+    return rows.shape[0] >= _TALL and weight.shape[0] < _NARROW
 
 
 class _Linear(torch.autograd.Function):

@@ -9,7 +9,6 @@ import numpy as np
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from gnnviz.core.arrays import Floats, Indices
 from gnnviz.engine.sparse import SparseMatrix
 from gnnviz.recording.adapters.dgl.runtime import DGLGraph
 
@@ -44,40 +43,41 @@ class RoundMatrices(Protocol):
 class WeightedEdges:
     """Edges, each with a coefficient, and with a lane that says which weight matrix it uses."""
 
-    src: Indices
-    dst: Indices
-    lane: Indices
-    coefficients: Floats
-    senders: int
-    receivers: int
+    by_sender: SparseMatrix
     lanes: int
 
     @classmethod
     def of(cls, g: DGLGraph, round_: LinearRound) -> "WeightedEdges":
         """The graph's edges take the first lane, and each receiver's own loop takes the last."""
         own = np.empty(0) if round_.of_own_rows is None else round_.of_own_rows(g).numpy()
-        loops = np.arange(len(own))
+        loops, lanes = np.arange(len(own)), round_.lanes
         src, dst = (np.concatenate([end.numpy(), loops], dtype=np.int32) for end in g.edges())
-        lane = np.repeat(np.array([0, round_.lanes - 1], np.int32), [g.num_edges(), len(loops)])
+        columns = src * lanes
+        columns[g.num_edges() :] += lanes - 1
         values = np.concatenate([round_.of_edges(g).numpy(), own], dtype=np.float32)
-        return cls(src, dst, lane, values, g.num_src_nodes(), g.num_dst_nodes(), round_.lanes)
+        shape = g.num_dst_nodes(), g.num_src_nodes() * lanes
+        return cls(SparseMatrix.of(csr_array((values, (dst, columns)), shape)), lanes)
 
-    @cached_property
-    def by_sender(self) -> SparseMatrix:
-        places = self.dst, self.src * self.lanes + self.lane
-        shape = self.receivers, self.senders * self.lanes
-        return SparseMatrix.of(csr_array((self.coefficients, places), shape))
+    @property
+    def senders(self) -> int:
+        return self.by_sender.shape[1] // self.lanes
+
+    @property
+    def receivers(self) -> int:
+        return self.by_sender.shape[0]
 
     @cached_property
     def by_receiver(self) -> SparseMatrix:
         if self.lanes == 1:
             return self.by_sender
-        places = self.dst * self.lanes + self.lane, self.src
+        edges = self.by_sender.to_scipy().tocoo(copy=False)
+        src, lane = np.divmod(edges.col, self.lanes)
         shape = self.receivers * self.lanes, self.senders
-        return SparseMatrix.of(csr_array((self.coefficients, places), shape))
+        return SparseMatrix.of(csr_array((edges.data, (edges.row * self.lanes + lane, src)), shape))
 
     def gathers_first(self, in_width: int, out_width: int) -> bool:
-        edge_cost, row_cost = len(self.src) * _SPARSE_COST, self.lanes * in_width * out_width
+        edge_cost = self.by_sender.values.numel() * _SPARSE_COST
+        row_cost = self.lanes * in_width * out_width
         gathering_first = edge_cost * in_width + self.receivers * row_cost
         projecting_first = self.senders * row_cost + edge_cost * out_width
         return gathering_first <= projecting_first

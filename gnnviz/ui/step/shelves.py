@@ -13,6 +13,7 @@ from gnnviz.render.step.shelves import ShelfPainter, remark_lines, strip_rect, t
 from gnnviz.render.style import qcolour
 from gnnviz.scene.step.shelves import GAP, TEXT_LINE, Card, Shelf, Shelves
 from gnnviz.scene.step.timeline import Phase
+from gnnviz.scene.step.view import RoundView
 from gnnviz.state.picture import Picture
 from gnnviz.state.stepper import Stepper
 from gnnviz.ui.step.scrolling import ScrollingPicture
@@ -47,25 +48,30 @@ class ShelvesView(ScrollingPicture):
 
     def arrange(self) -> float:
         """As large as still shows every shelf at once."""
-        view, focus = self._stepper.round_view, self._stepper.focus
         self.shelves, self._kept = None, {}
-        if view is None:
+        if (view := self._stepper.round_view) is None:
             return 0
+        height = self._arrange_at(_GROWTHS[-1], view)
+        # Many shelves take a while to arrange, and fit at no size.
+        if height > self.visible.height():
+            return height
         for growth in _GROWTHS:
-            self.growth = growth
-            room = self.visible
-            self.shelves = Shelves(
-                view,
-                room.width(),
-                title_width,
-                numbers=self._numbers,
-                opened=self._opened,
-                focus=focus,
-            )
-            height = self.shelves.height + TEXT_LINE * len(remark_lines(self.shelves)) + GAP
-            if height <= room.height() and room.width() >= _NARROWEST:
+            height = self._arrange_at(growth, view)
+            if height <= self.visible.height() and self.visible.width() >= _NARROWEST:
                 break
         return height
+
+    def _arrange_at(self, growth: float, view: RoundView) -> float:
+        self.growth = growth
+        self.shelves = Shelves(
+            view,
+            self.visible.width(),
+            title_width,
+            numbers=self._numbers,
+            opened=self._opened,
+            focus=self._stepper.focus,
+        )
+        return self.shelves.height + TEXT_LINE * len(remark_lines(self.shelves)) + GAP
 
     def paint(self, painter: QPainter, top: float, bottom: float) -> None:
         if self.shelves is None or (story := self._stepper.story) is None:
