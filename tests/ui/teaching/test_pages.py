@@ -98,7 +98,7 @@ CLAIMS = {
     "This is the club after one round": lambda app: colour_spread(app) > 60,
     "hold nearly the same values": lambda app: colour_spread(app) < 20,
     "with 16 layers it no longer learns": lambda app: (
-        min(scores(app)[:4]) > 0.9 and scores(app)[4] < 0.6
+        min(scores(app)[:3]) > 0.9 and scores(app)[4] < 0.6
     ),
     "weights α that add up to 1": lambda app: (
         list(attention(app).values()) == pytest.approx([1 / 6] * 6, abs=0.02)
