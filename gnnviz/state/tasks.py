@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
-from PySide6.QtCore import QEventLoop, QObject, Qt, Signal
+from PySide6.QtCore import QEventLoop, QObject, Qt, QTimer, Signal
 
 from gnnviz.core.errors import Cancelled, UserError
 from gnnviz.core.progress import Progress
@@ -111,7 +112,8 @@ class Tasks(QObject):
         if not self._code_trusted() and code_in(request):
             job.listener(Failed(UserError(AWAITS_CONSENT)))
         else:
-            self.pool.submit(job)
+            # Begun at once, it would compete with the rest of this slot for the interpreter.
+            QTimer.singleShot(0, self, partial(self._submit, ticket))
         self.changed.emit()
         return task
 
@@ -126,6 +128,11 @@ class Tasks(QObject):
         for task in self.running:
             task.cancel()
 
+    def _submit(self, ticket: object) -> None:
+        task = self._running.get(ticket)
+        if task is not None and task.job is not None:
+            self.pool.submit(task.job)
+
     def _end(self, task: Task) -> None:
         task.running = False
         self._running = {key: other for key, other in self._running.items() if other is not task}
@@ -138,8 +145,8 @@ class Tasks(QObject):
             case Reported(text, fraction):
                 task.text, task.fraction = text, fraction
                 self.changed.emit()
-            case Published(partial) if task.on_partial:
-                task.on_partial(partial)
+            case Published(part) if task.on_partial:
+                task.on_partial(part)
             case Succeeded(result):
                 task.finish(task.on_result, result)
             case Failed(Cancelled()):
