@@ -96,9 +96,11 @@ def peer_epoch_seconds(script: str, *arguments: str) -> Seconds:
 
 
 def resident_bytes() -> int:
-    """Of this process and its children, counting shared libraries once where the system can."""
-    own, total = psutil.Process(), 0
-    for process in (own, *own.children(recursive=True)):
+    """Of this process and its children, which count a share of their libraries where they can."""
+    own = psutil.Process()
+    # Working out a share locks a process's memory, which would hold up the work that is timed.
+    total = own.memory_info().rss
+    for process in own.children(recursive=True):
         try:
             memory = process.memory_full_info()
             total += getattr(memory, "pss", memory.rss)

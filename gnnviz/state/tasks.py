@@ -120,7 +120,7 @@ class Tasks(QObject):
     def forget_document(self) -> None:
         """Frees what was kept of the last document, here and in the workers."""
         self.results_outdated.emit()
-        self.pool.free_memory()
+        QTimer.singleShot(0, self, self.pool.free_memory)
 
     def close(self) -> None:
         """Cancel everything, and start nothing more."""
