@@ -37,8 +37,13 @@ class Field:
     title: str = "Receptive field"
 
     @classmethod
-    def of(cls, graph: GraphScene, hops: Indices, aspect: float = _WIDEST_ASPECT) -> Field:
-        """`hops` holds each node's distance from the centre, or -1. `aspect` is the pane's."""
+    def of(
+        cls, graph: GraphScene, hops: Indices, depth: int, aspect: float = _WIDEST_ASPECT
+    ) -> Field:
+        """`hops` holds each node's distance from the centre, or -1 beyond `depth`.
+
+        `aspect` is the pane's.
+        """
         is_inside = hops >= 0
         inside = np.flatnonzero(is_inside.take(graph.src))
         inside = inside[is_inside[graph.dst[inside]]]
@@ -46,8 +51,8 @@ class Field:
         rings, parents = _rings(hops, ends)
         nodes = np.concatenate(rings)
         order = np.argsort(nodes)
-        # An edge within the outermost ring carries nothing to the centre.
-        drawn = np.isin(ends, nodes).all(axis=0) & (hops[ends].min(axis=0) < hops.max())
+        # An edge between two nodes at the full depth carries nothing to the centre.
+        drawn = np.isin(ends, nodes).all(axis=0) & (hops[ends].min(axis=0) < depth)
         nearest_first = np.argsort(hops[ends[:, drawn]].sum(axis=0), kind="stable")
         rows = inside[drawn][nearest_first[:_MOST_ROWS]]
         sizes = [np.full(len(ring), len(nodes) / max(len(ring), _LARGE_DISCS)) for ring in rings]

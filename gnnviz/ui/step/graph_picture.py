@@ -114,7 +114,8 @@ class GraphPicture(QObject):
             self._use_field(None, None)
         elif (key := (plain, view.reader, node)) != self._field_key:
             hops = receptive_field(view.reader.trace, node)
-            field = Field.of(replace(plain, legends_above=True), hops)
+            depth = len(hops_reaching(view.reader.trace, node))
+            field = Field.of(replace(plain, legends_above=True), hops, depth)
             if view.is_backward:
                 field = replace(field, title="Its gradient's way")
             self._use_field(key, field)

@@ -46,7 +46,8 @@ class Neighbourhood(QObject):
         if self._key != (plain, node):
             hops = self._session.document.graph.messages.hops_to(np.array([node]), _HOPS)
             aspect = self._canvas.key.free.width() / max(self._canvas.key.free.height(), 1)
-            self._use((plain, node), Field.of(replace(plain, legends_above=True), hops, aspect))
+            field = Field.of(replace(plain, legends_above=True), hops, _HOPS, aspect)
+            self._use((plain, node), field)
         assert self.field is not None
         caption = scene.caption or _caption(
             self.field, str(self._session.document.graph.names[node])
