@@ -98,7 +98,7 @@ def peer_epoch_seconds(script: str, *arguments: str) -> Seconds:
 def resident_bytes() -> int:
     """Of this process and its children, which count a share of their libraries where they can."""
     own = psutil.Process()
-    # Working out a share locks a process's memory, which would hold up the work that is timed.
+    # Working out a share locks a process's memory, which can hold up the work that is timed.
     total = own.memory_info().rss
     for process in own.children(recursive=True):
         try:

@@ -116,7 +116,7 @@ def test_the_training_nodes_receptive_field_gives_the_whole_graphs_output(varian
     loop = FullBatchLoop(task_for(graph, spec), spec)
     assert loop._field is not None
     outputs = loop._training_output(), loop.network.layer_outputs()[-1][loop._train]
-    torch.testing.assert_close(*outputs, atol=1e-5, rtol=1e-4)
+    torch.testing.assert_close(*outputs, atol=1e-5, rtol=1e-7)
     parameters = list(loop.network.model.parameters())
     gradients = [torch.autograd.grad(output.sin().sum(), parameters) for output in outputs]
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
